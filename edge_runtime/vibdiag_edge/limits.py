@@ -1,0 +1,8 @@
+"""The largest job that vibdiag takes on. Past these, it refuses."""
+
+MIN_WINDOW = 32
+MAX_WINDOW = 65536
+MAX_CHANNELS = 32
+MAX_CLASSES = 200
+MAX_LABEL_LENGTH = 100
+MAX_MODEL_BYTES = 8 * 1024 * 1024

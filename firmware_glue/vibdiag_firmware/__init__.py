@@ -1,0 +1,1 @@
+"""The gateway: one program for a Raspberry Pi and for a MicroPython board."""

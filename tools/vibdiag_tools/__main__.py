@@ -1,0 +1,3 @@
+from vibdiag_tools.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""The command line. Commands import what they need when they run, to keep start-up short."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from vibdiag.errors import CheckFailed, InputError
+from vibdiag_tools.cli import board, comparison, diagnosis, gateway, training
+from vibdiag_tools.cli.output import NoticeHandler, note
+
+app = typer.Typer(
+    help="Name the fault in a pump, gearbox or motor from its vibration.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for group in (training, diagnosis, comparison, board, gateway):
+    app.add_typer(group.commands)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit 0: done. 1: a check failed. 2: bad input or usage."""
+    logging.getLogger("vibdiag").handlers = [NoticeHandler()]
+    try:
+        app(arguments, prog_name="vibdiag")
+    except CheckFailed as failure:
+        note(f"failed: {failure}")
+        sys.exit(1)
+    except (InputError, OSError) as error:
+        note(f"error: {_explain(error)}")
+        sys.exit(2)
+    except MemoryError:
+        note("error: out of memory. Use fewer or shorter recordings, or a shorter --window.")
+        sys.exit(2)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.errno:
+        return f"{error.filename}: {os.strerror(error.errno)}"
+    return str(error)

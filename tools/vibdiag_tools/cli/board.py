@@ -1,0 +1,5 @@
+"""Commands that put the gateway on a board, real or emulated."""
+
+import typer
+
+commands = typer.Typer()

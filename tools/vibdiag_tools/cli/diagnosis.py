@@ -1,0 +1,5 @@
+"""Commands that use a model on this computer."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that run or talk to a gateway."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that make a model."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,79 @@
+"""A recording: a stretch of signal with no gaps, read only when it is needed."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from vibdiag.data.samples import Samples
+from vibdiag.errors import InputError
+
+RATE_TOLERANCE = 0.01
+BLOCK_FRAMES = 1 << 16
+
+
+def same_rate(one: float, other: float) -> bool:
+    return math.isclose(one, other, rel_tol=RATE_TOLERANCE)
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    path: Path
+    rate: float
+    channels: tuple[str, ...]
+    frames: int
+    samples: Samples = field(repr=False)
+    columns: tuple[int, ...] = field(repr=False)  # where the channels lie in `samples`
+    first: int = field(default=0, repr=False)  # where the frames begin in `samples`
+    start: float = 0.0  # seconds into the file
+    label: str | None = None
+    condition: str | None = None
+
+    @property
+    def end(self) -> float:
+        return self.start + self.frames / self.rate
+
+    def read(self, first: int = 0, count: int | None = None) -> np.ndarray:
+        """The samples, or `count` frames of them, as float64 of shape (channels, frames)."""
+        block = self.samples.read(self.first + first, self.frames - first if count is None else count)
+        return np.ascontiguousarray(block.T[list(self.columns)])
+
+    def windows(self, length: int) -> Iterator[tuple[float, np.ndarray]]:
+        """Each whole window, without overlap, after its start in seconds into the file."""
+        whole = self.frames - self.frames % length
+        stride = max(1, BLOCK_FRAMES // length) * length
+        for first in range(0, whole, stride):
+            block = self.read(first, min(stride, whole - first))
+            for offset in range(0, block.shape[1], length):
+                yield self.start + (first + offset) / self.rate, block[:, offset : offset + length].copy()
+
+    def between(self, start: float, end: float) -> "Recording":
+        """The part that lies between two times in the file. It may be empty."""
+        first, last = (round(min(max((t - self.start) * self.rate, 0), self.frames)) for t in (start, end))
+        return replace(
+            self, first=self.first + first, frames=last - first, start=self.start + first / self.rate
+        )
+
+    def with_channels(self, positions: Sequence[int]) -> "Recording":
+        return replace(
+            self,
+            channels=tuple(self.channels[position] for position in positions),
+            columns=tuple(self.columns[position] for position in positions),
+        )
+
+    def at_rate(self, rate: float) -> "Recording":
+        """This recording at `rate`, which must not be above its own."""
+        if same_rate(self.rate, rate):
+            return self
+        if self.rate < rate:
+            raise InputError(
+                f"{self.path} is sampled at {self.rate:g} Hz, below the model's {rate:g} Hz, so it lacks the "
+                f"upper frequencies. Record at {rate:g} Hz or more, or train a model at {self.rate:g} Hz."
+            )
+        from vibdiag.data.resampling import resample
+
+        logging.getLogger("vibdiag").warning(f"{self.path}: resampled from {self.rate:g} to {rate:g} Hz.")
+        return resample(self, rate)

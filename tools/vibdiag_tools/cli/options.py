@@ -8,7 +8,7 @@ import typer
 from vibdiag.errors import InputError
 
 if TYPE_CHECKING:
-    from vibdiag_edge import Model
+    from vibdiag_edge.model import Model
 
 DATA_HELP = "A recording, a folder with one sub-folder per label, or a manifest."
 

@@ -1,0 +1,94 @@
+"""What differs between numpy and ulab. Everything else is written in what they share."""
+
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Array = Any
+    np: Any
+
+try:
+    from ulab import numpy as np  # type: ignore[no-redef]
+    from ulab import utils
+
+    ULAB = True
+except ImportError:
+    import numpy as np  # type: ignore[no-redef]
+
+    ULAB = False
+
+_NEEDED = "argmax argmin concatenate cos dot exp frombuffer log max maximum min sqrt sum take"
+
+
+def missing() -> "list[str]":
+    """Name what this build of ulab lacks that every model needs."""
+    absent = ["numpy." + name for name in _NEEDED.split() if not hasattr(np, name)]
+    if ULAB and not hasattr(utils, "spectrogram"):
+        absent.append("utils.spectrogram")
+    try:
+        np.zeros((2, 2))
+    except (TypeError, ValueError):
+        absent.append("two-dimensional arrays")
+    return absent
+
+
+if ULAB:
+    total, largest, smallest, take = np.sum, np.max, np.min, np.take
+    argmax, argmin = np.argmax, np.argmin
+    _TYPES = {"b": np.int8, "B": np.uint8, "h": np.int16, "H": np.uint16, "f": np.float}
+    _scratchpads: "dict[int, Array]" = {}
+
+    def floats(values: "Any", like: "Array" = None) -> "Array":
+        return np.asarray(values, dtype=np.float)
+
+    def table(buffer: memoryview, code: str) -> "Array":
+        if code == "f" and np.zeros(1).itemsize == 8:
+            return np.array(struct.unpack("<%df" % (len(buffer) // 4), buffer))
+        return np.frombuffer(buffer, dtype=_TYPES[code])
+
+    def power_spectrum(samples: "Array", taper: "Array", size: int) -> "Array":
+        # The scratchpad is the largest block a window needs, so it is kept. It holds the input and
+        # the output too: spectrogram reads each element before it overwrites it.
+        if size not in _scratchpads:
+            _scratchpads[size] = np.zeros(2 * size)
+        pad = _scratchpads[size]
+        end = size + len(samples)
+        pad[size:end] = samples
+        tapered = pad[size:end]
+        tapered *= taper
+        if end < 2 * size:
+            pad[end:] = 0.0
+        utils.spectrogram(pad[size:], scratchpad=pad, out=pad[:size])
+        magnitudes = pad[: size // 2]
+        return magnitudes * magnitudes
+
+else:
+    # numpy's functions of these names spend longer on their arguments than on a window.
+    total, largest, smallest = np.add.reduce, np.maximum.reduce, np.minimum.reduce
+    take, argmax, argmin = np.ndarray.take, np.ndarray.argmax, np.ndarray.argmin
+
+    def floats(values: "Any", like: "Array" = None) -> "Array":
+        """Convert to float: single precision if `like` (by default, `values`) is, as on a board."""
+        single = getattr(values if like is None else like, "dtype", None) == np.float32
+        return np.ascontiguousarray(values, np.float32 if single else np.float64)
+
+    def table(buffer: memoryview, code: str) -> "Array":
+        """View little-endian bytes as an array of the `struct` type `code`."""
+        return np.frombuffer(buffer, "<" + code)
+
+    def power_spectrum(samples: "Array", taper: "Array", size: int) -> "Array":
+        """Squared magnitudes of the first size/2 bins of the tapered samples, padded to `size`."""
+        magnitudes = abs(np.fft.rfft(samples * taper, size)[:-1])
+        return magnitudes * magnitudes
+
+
+def interp(at: "Array", times: "Array", values: "Array") -> "Array":
+    """Interpolate linearly, level beyond the ends, at the precision of `values`: numpy would widen it."""
+    return floats(np.interp(at, times, values), values)
+
+
+def ramp(start: int, end: int, like: "Array") -> "Array":
+    """start, start + 1, ... as floats: ulab's default for `arange` is int16, which overflows silently."""
+    return np.arange(start, end, dtype=like.dtype)

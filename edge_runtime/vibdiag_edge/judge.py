@@ -20,14 +20,17 @@ class Judgement:
         self.reason = reason
 
 
+def classifier_for(tables: "dict[str, Any]") -> "Any":
+    """Import only the kind of classifier that these tables are for."""
+    if tables["type"] not in ("vpm", "svm"):
+        raise ValueError("no such classifier")
+    return __import__("vibdiag_edge." + tables["type"], None, None, ("Classifier",)).Classifier(tables)
+
+
 class Judge:
     def __init__(self, description: "dict[str, Any]") -> None:
         self.mean, self.scale = description["mean"], description["scale"]
-        tables = description["classifier"]
-        if tables["type"] not in ("vpm", "svm"):
-            raise ValueError("no such classifier")
-        module = __import__("vibdiag_edge." + tables["type"], None, None, ("Classifier",))
-        self.classifier = module.Classifier(tables)
+        self.classifier = classifier_for(description["classifier"])
         self.novelty = description["novelty"]
 
     def scores(self, features: "Array") -> "Array":

@@ -6,3 +6,5 @@ MAX_CHANNELS = 32
 MAX_CLASSES = 200
 MAX_LABEL_LENGTH = 100
 MAX_MODEL_BYTES = 8 * 1024 * 1024
+# The share by which a rate may differ from the model's.
+RATE_TOLERANCE = 0.02

@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 
     from vibdiag_edge.compat import Array
 
-# A measured rate may differ from the model's by this share.
-RATE_TOLERANCE = 0.02
-
 
 class Model:
     def __init__(self, description: "dict[str, Any]", size: int = 0, checksum: int = 0) -> None:
@@ -55,7 +52,7 @@ class Model:
         `rate` is the rate it was measured at, if known. `lap` is told each stage as it ends.
         """
         self._check_shape(channels)
-        if rate is not None and not abs(rate / self.rate - 1) <= RATE_TOLERANCE:
+        if rate is not None and not abs(rate / self.rate - 1) <= limits.RATE_TOLERANCE:
             return Result(SENSOR_FAULT, "wrong rate")
         measured = self.extractor.measure(channels, lap or len)
         if measured.features is None:
@@ -85,11 +82,15 @@ class Model:
         expected = self.description["selftest"]
         measured = self.extractor.measure(test_signal(self.window, len(self.channels), expected["level"]))
         for name, got, wanted in zip(self.features, measured.features, expected["features"]):
-            if not abs(got - wanted) <= self.tolerances[name] + 1e-3 * abs(wanted):
+            if not self.within_tolerance(name, got, wanted):
                 raise ModelError("self-test failed: %s is %g here, and %g in training" % (name, got, wanted))
         judged = self.judge.judge(expected["typical"], measured.profile)
         if len(judged.scores) != len(self.classes) or judged.nearest != expected["nearest"]:
             raise ModelError("self-test failed: the classifier gives another class here than in training")
+
+    def within_tolerance(self, feature: str, value: float, expected: float) -> bool:
+        """Whether a sound single-precision runtime could give `value` where the host gives `expected`."""
+        return abs(value - expected) <= self.tolerances[feature] + 1e-3 * abs(expected)
 
     def _check_shape(self, channels: "Sequence[Any]") -> None:
         if len(channels) != len(self.channels):

@@ -1,0 +1,24 @@
+"""The trainer: recordings in, a model file out."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use: scikit-learn takes longer to load than `vibdiag classify` takes to run.
+_HOMES = {
+    "train": "training",
+    "InputError": "errors",
+    "VPMCD": "vpmcd",
+    "ImprovedVPMCD": "vpmcd",
+    "FuzzyEntropySelector": "selection",
+    "SvmRfeMrmrSelector": "rfe",
+    "fuzzy_entropy": "signals",
+    "lcd": "signals",
+    "lmd": "signals",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vibdiag' has no attribute {name!r}")
+    return getattr(import_module(f"vibdiag.{_HOMES[name]}"), name)

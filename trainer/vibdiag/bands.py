@@ -1,0 +1,48 @@
+"""Where the frequency bands lie. All of it follows the rate and window; nothing is fixed in hertz."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vibdiag.errors import InputError
+from vibdiag_edge.channel import Channel, fft_size
+
+BANDS = 64
+# The paper's band, 300 Hz of 5 kHz.
+LOUD_BAND_SHARE = 0.06
+
+
+def profile_runs(window: int) -> list[list[int]]:
+    """About BANDS bands, as runs of [bins per band, bands]. Widths double with each octave."""
+    bins = fft_size(window) // 2
+    if bins <= BANDS:
+        return [[1, bins]]
+    width = max(1, bins // 512)
+    runs = [[width, 16]]
+    while 16 * width < bins:
+        width *= 2
+        runs.append([width, 8])
+    return runs
+
+
+def band_edges(runs: Sequence[Sequence[int]], rate: float, window: int) -> np.ndarray:
+    """The edges of the profile's bands, in hertz."""
+    widths = np.repeat(*np.transpose(runs))
+    return np.concatenate([[0], widths.cumsum()]) * rate / fft_size(window)
+
+
+def loudest_band(windows: np.ndarray) -> list[int]:
+    """[first, end) bins of the band that holds most of the power of these windows of one channel."""
+    shares = sum(channel.power() / channel.variance for channel in map(Channel, windows))
+    width = max(2, round(LOUD_BAND_SHARE * np.size(shares)))
+    first = int(np.convolve(shares, np.ones(width), "valid").argmax())
+    return [first, first + width]
+
+
+def band_bins(band: tuple[float, float], rate: float, window: int) -> list[int]:
+    """[first, end) bins of a band given in hertz."""
+    size = fft_size(window)
+    if not 0 <= band[0] < band[1] <= rate / 2:
+        raise InputError(f"--band must run upwards within 0 to {rate / 2:g} Hz, half the rate")
+    first = min(round(band[0] * size / rate), size // 2 - 1)
+    return [first, max(first + 1, round(band[1] * size / rate))]

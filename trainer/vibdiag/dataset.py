@@ -1,0 +1,197 @@
+"""Labelled recordings, checked and brought to one rate and window."""
+
+import logging
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from vibdiag.bands import profile_runs
+from vibdiag.data import Recording, label_key, read_recordings
+from vibdiag.errors import InputError
+from vibdiag.progress import track
+from vibdiag.table import Table
+from vibdiag_edge import IDLE, SENSOR_FAULT, UNKNOWN, limits
+from vibdiag_edge.channel import Channel
+from vibdiag_edge.extractor import Extractor
+
+HEALTHY_NAMES = ("normal", "healthy")
+FEWEST_WINDOWS = 4
+DEFAULT_SECONDS = 0.25
+DEFAULT_WINDOWS = (128, 2048)
+
+log = logging.getLogger("vibdiag")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    recordings: list[Recording]
+    rate: float
+    window: int
+    channels: tuple[str, ...]
+    healthy: str | None
+
+    def feature_names(self, kinds: Sequence[str]) -> list[str]:
+        if len(self.channels) == 1:
+            return list(kinds)
+        return [f"{kind}@{channel}" for channel in range(len(self.channels)) for kind in kinds]
+
+    def sample(self, label: str | None = None, count: int = 64) -> np.ndarray:
+        """About `count` sound windows, spread over the running machine's recordings or one class's."""
+        chosen = [r for r in self.recordings if r.label != IDLE and label in (None, r.label)]
+        chosen = chosen[:: math.ceil(len(chosen) / count)]
+        windows = [
+            window
+            for r in chosen
+            for window in islice(self._sound_windows(r), math.ceil(count / len(chosen)))
+        ]
+        if not windows:
+            raise _no_sound_window(chosen[0], self.window)
+        return np.array(windows)
+
+    def _sound_windows(self, recording: Recording) -> Iterator[np.ndarray]:
+        return (w for _, w in recording.windows(self.window) if not any(Channel(c).fault for c in w))
+
+    def measure(self, names: list[str], settings: list[dict[str, Any]], overlap: bool = False) -> Table:
+        """Measure every window with the edge runtime, leaving out those that no sound sensor gives."""
+        extractor = Extractor({"features": names, "settings": settings, "bands": profile_runs(self.window)})
+        rows = []
+        for recording in track(self.recordings, "Measuring windows"):
+            faults: Counter[str] = Counter()
+            for start, window in self._windows(recording, overlap):
+                measured = extractor.measure(window)
+                if measured.fault:
+                    faults[measured.fault] += 1
+                else:
+                    where = recording.label or "", recording.condition or "", str(recording.path), start
+                    rows.append((measured.features, measured.profile, measured.level, *where))
+            if recording.label != IDLE:
+                for fault, count in faults.items():
+                    log.warning(
+                        f"{recording.path}: left out {count} window(s) in which a channel is {fault}."
+                    )
+        if not rows:
+            raise _no_sound_window(self.recordings[0], self.window)
+        return Table(names, self.window / self.rate, *map(np.array, zip(*rows, strict=True)))
+
+    def _windows(self, recording: Recording, overlap: bool) -> Iterator[tuple[float, np.ndarray]]:
+        half, previous = self.window // 2, None
+        for start, window in recording.windows(self.window):
+            if overlap and previous is not None:
+                yield (
+                    start - (self.window - half) / self.rate,
+                    np.hstack([previous[:, half:], window[:, :half]]),
+                )
+            yield start, window
+            previous = window
+
+    def check_classes(self, table: Table) -> None:
+        """Refuse a class that has too few sound windows to learn from."""
+        for label in sorted({str(r.label) for r in self.recordings} - {IDLE}):
+            rows = table.rows(table.labels == label)
+            # Windows that overlap count once.
+            count = len(set(zip(rows.files, np.round(rows.starts / rows.window_seconds - 0.25), strict=True)))
+            if count < FEWEST_WINDOWS:
+                raise InputError(
+                    f"class {label} has {count} usable window(s) of {self.window} samples, and training needs "
+                    f"{FEWEST_WINDOWS}. Record more of it, or use a shorter --window."
+                )
+
+
+def open_dataset(
+    data: str | os.PathLike[str],
+    window: int | None = None,
+    rate: float | None = None,
+    channels: str | Sequence[str | int] | None = None,
+    healthy: str | None = None,
+    labelled: bool = True,
+) -> Dataset:
+    if window is not None and not limits.MIN_WINDOW <= window <= limits.MAX_WINDOW:
+        raise InputError(f"--window must be {limits.MIN_WINDOW} to {limits.MAX_WINDOW} samples, not {window}")
+    recordings = read_recordings(data, rate, channels)
+    if labelled:
+        recordings = _with_labels(recordings, healthy)
+    first = recordings[0]
+    for recording in recordings:
+        if len(recording.channels) != len(first.channels):
+            raise InputError(
+                f"{recording.path} has {len(recording.channels)} channel(s), but {first.path} has "
+                f"{len(first.channels)}. Choose the ones they share with --channels."
+            )
+    rate = _common_rate(recordings)
+    recordings = [recording.at_rate(rate) for recording in recordings]
+    window = window or _default_window(recordings, rate)
+    return Dataset(
+        _long_enough(recordings, window), rate, window, first.channels, _healthy(recordings, healthy)
+    )
+
+
+def _with_labels(recordings: list[Recording], healthy: str | None) -> list[Recording]:
+    if healthy and all(recording.label is None for recording in recordings):
+        recordings = [replace(recording, label=healthy) for recording in recordings]
+    labelled = []
+    for recording in recordings:
+        if recording.label is None:
+            raise InputError(
+                f"{recording.path} has no label. Put recordings in one sub-folder per label, or list them in a "
+                "manifest. If all are of the healthy machine, give --healthy normal."
+            )
+        key = label_key(recording.label)
+        if key in (label_key(UNKNOWN), label_key(SENSOR_FAULT)):
+            raise InputError(
+                f"{recording.path} is labelled {recording.label}, which is a verdict. Rename it."
+            )
+        labelled.append(replace(recording, label=IDLE) if key == IDLE else recording)
+    count = len({recording.label for recording in labelled} - {IDLE})
+    if not 1 <= count <= limits.MAX_CLASSES:
+        raise InputError(f"training takes 1 to {limits.MAX_CLASSES} classes besides idle, and got {count}")
+    return labelled
+
+
+def _common_rate(recordings: list[Recording]) -> float:
+    """The lowest rate, or the middle one of those that differ from it only as clocks do."""
+    rates = sorted(recording.rate for recording in recordings)
+    near = [rate for rate in rates if rate <= rates[0] * (1 + limits.RATE_TOLERANCE)]
+    return near[len(near) // 2]
+
+
+def _default_window(recordings: list[Recording], rate: float) -> int:
+    """The power of two nearest a quarter of a second, shortened if the recordings are."""
+    wanted = np.clip(2 ** round(math.log2(rate * DEFAULT_SECONDS)), *DEFAULT_WINDOWS)
+    typical = max(np.median([recording.frames for recording in recordings]), limits.MIN_WINDOW)
+    return int(min(wanted, 2 ** math.floor(math.log2(typical))))
+
+
+def _long_enough(recordings: list[Recording], window: int) -> list[Recording]:
+    kept = [recording for recording in recordings if recording.frames >= window]
+    labels = {recording.label for recording in kept}
+    for recording in recordings:
+        if recording.frames < window:
+            problem = f"{recording.path} has {recording.frames} samples, fewer than one window of {window}"
+            if recording.label not in labels:
+                raise InputError(f"{problem}. Record for longer, or use a shorter --window.")
+            log.warning(f"{problem}: left out.")
+    return kept
+
+
+def _healthy(recordings: list[Recording], wanted: str | None) -> str | None:
+    labels = {label_key(r.label): r.label for r in recordings if r.label not in (None, IDLE)}
+    if wanted is None:
+        return next((labels[name] for name in HEALTHY_NAMES if name in labels), None)
+    if label_key(wanted) not in labels:
+        raise InputError(f"--healthy {wanted} is not among the classes: {', '.join(sorted(labels.values()))}")
+    return labels[label_key(wanted)]
+
+
+def _no_sound_window(recording: Recording, window: int) -> InputError:
+    channels = map(Channel, recording.read(0, window))
+    name, fault = next((n, c.fault) for n, c in zip(recording.channels, channels, strict=True) if c.fault)
+    return InputError(
+        f"{recording.path} has no usable window: channel {name} is {fault}. "
+        "Check the sensor and its range, or leave that channel out with --channels."
+    )

@@ -1,0 +1,86 @@
+"""Fitting every VPM equation of every mode in a few batched solves.
+
+Rows of `z` are sorted by mode and centred on their mode; `bounds` holds each mode's first row, then the end.
+"""
+
+from itertools import combinations, pairwise
+from math import comb
+
+import numpy as np
+
+from vibdiag_edge.vpm import terms
+
+MAX_CANDIDATES = 100_000
+TAIL_DEGREES = 4
+REWEIGHTINGS = 5
+_BATCH_CELLS = 2_000_000
+
+
+def design(kind: str, predictors: np.ndarray) -> np.ndarray:
+    """(..., order) predictor values to (..., terms), the constant first."""
+    columns = terms(kind, list(np.moveaxis(predictors, -1, 0)))
+    return np.stack([np.ones(predictors.shape[:-1]), *columns], axis=-1)
+
+
+def moment_matrices(z: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Per mode, the sums of products of all terms that any equation could use."""
+    blocks = (design("QI", z[first:end]) for first, end in pairwise(bounds))
+    return np.array([block.T @ block for block in blocks])
+
+
+def best_predictors(moments: np.ndarray, p: int, kind: str, order: int) -> np.ndarray:
+    """(modes, p, order): for each feature, the others that predict it with the least squared error."""
+    if comb(p, order) > MAX_CANDIDATES:
+        raise ValueError(f"order {order} of {p} features has over {MAX_CANDIDATES} candidates; lower it")
+    if order == 0:
+        return np.zeros((len(moments), p, 0), dtype=int)
+    subsets = np.array(list(combinations(range(p), order)))
+    columns = _columns(p, kind, subsets)
+    is_own = (subsets[:, :, None] == np.arange(p)).any(axis=1)
+    batches = min(len(moments), 1 + len(moments) * columns.size * (columns.shape[1] + p) // _BATCH_CELLS)
+    best = []
+    for batch in np.array_split(moments, batches):
+        right = batch[:, columns, 1 : p + 1]
+        explained = (_solve(batch[:, columns[:, :, None], columns[:, None, :]], right) * right).sum(axis=2)
+        best.append(np.where(is_own, -np.inf, explained).argmax(axis=1))
+    return subsets[np.concatenate(best)]
+
+
+def coefficients(
+    z: np.ndarray, bounds: np.ndarray, kind: str, predictors: np.ndarray, weighted: bool
+) -> np.ndarray:
+    """(modes, p, terms) by least squares.
+
+    Weighted, it is the EM fit for errors that follow Student's t: a row counts the less, the further
+    it lies from the fit.
+    """
+    counts, firsts = np.diff(bounds), bounds[:-1]
+    rows = design(kind, z[np.arange(len(z))[:, None, None], predictors.repeat(counts, axis=0)])
+    weights = np.ones_like(z)
+    for _ in range(1 + REWEIGHTINGS * weighted):
+        scaled = rows * weights[..., None]
+        gram = np.add.reduceat(scaled[..., :, None] * rows[..., None, :], firsts)
+        fitted = _solve(gram, np.add.reduceat(scaled * z[..., None], firsts)[..., None])[..., 0]
+        squares = (z - np.einsum("npt,npt->np", rows, fitted.repeat(counts, axis=0))) ** 2
+        variances = np.add.reduceat(weights * squares, firsts) / counts[:, None] + 1e-12
+        weights = (TAIL_DEGREES + 1) / (TAIL_DEGREES + squares / variances.repeat(counts, axis=0))
+    return fitted
+
+
+def _columns(p: int, kind: str, subsets: np.ndarray) -> np.ndarray:
+    """Where each subset's terms lie in a moment matrix."""
+    pair = np.zeros((p, p), dtype=int)
+    pair[np.triu_indices(p, 1)] = 1 + 2 * p + np.arange(comb(p, 2))
+    left, right = np.triu_indices(subsets.shape[1], 1)
+    columns = [np.zeros((len(subsets), 1), dtype=int), 1 + subsets]
+    if "Q" in kind:
+        columns.append(1 + p + subsets)
+    if "I" in kind:
+        columns.append(pair[subsets[:, left], subsets[:, right]])
+    return np.hstack(columns)
+
+
+def _solve(gram: np.ndarray, right: np.ndarray) -> np.ndarray:
+    # A trace of ridge keeps collinear or constant predictors solvable.
+    identity = np.eye(gram.shape[-1])
+    return np.linalg.solve(gram * (1 + 1e-6 * identity) + 1e-12 * identity, right)

@@ -1,0 +1,160 @@
+"""From labelled recordings to a model file."""
+
+import io
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+import vibdiag_edge
+from vibdiag import modelfile, pipeline
+from vibdiag.bands import profile_runs
+from vibdiag.dataset import Dataset, open_dataset
+from vibdiag.errors import InputError
+from vibdiag.files import atomic_write
+from vibdiag.recipes import KNOWN_FEATURES, Options, channel_settings, recipe_named
+from vibdiag.table import Table
+from vibdiag.validation import Validation, validate
+from vibdiag.velocity import standard_unit, velocity_table
+from vibdiag_edge import IDLE
+from vibdiag_edge.extractor import Extractor
+from vibdiag_edge.features import module_of
+from vibdiag_edge.judge import Judge
+from vibdiag_edge.model import Model, test_signal
+
+MOST_FEATURES = 32
+IDLE_SHARE = 0.1
+SPREAD_TOLERANCE = 0.01
+# One extremum more or less, by rounding, moves a decomposition's features by more than rounding does.
+DECOMPOSITION_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    content: bytes  # the model file
+    model: Model  # that file, as the edge runtime loads it
+    validation: Validation
+    dataset: Dataset
+    table: Table
+    fit: pipeline.Fit
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with atomic_write(path) as stream:
+            stream.write(self.content)
+
+
+def train(
+    data: str | os.PathLike[str],
+    *,
+    recipe: str = "field",
+    features: int | str | Sequence[str] = 5,
+    window: int | None = None,
+    rate: float | None = None,
+    channels: str | Sequence[str | int] | None = None,
+    healthy: str | None = None,
+    unit: str | None = None,
+    band: tuple[float, float] | None = None,
+    seed: int = 0,
+) -> TrainedModel:
+    """Fit and validate a model. The arguments are the options of `vibdiag train`."""
+    chosen = recipe_named(recipe)
+    unit = standard_unit(unit) if unit else None
+    dataset = open_dataset(data, window, rate, channels, healthy)
+    velocity = velocity_table(unit, dataset.rate, dataset.window) if unit else None
+    options = Options(parse_features(features, dataset), seed, band)
+    names = (
+        list(options.features)
+        if isinstance(options.features, tuple)
+        else dataset.feature_names(chosen.features)
+    )
+    settings = channel_settings(dataset, names, options)
+    measured = dataset.measure(names, settings, chosen.overlap)
+    dataset.check_classes(measured)
+    table = measured.rows(measured.labels != IDLE)
+    idle_level = _idle_level(table.levels, measured.levels[measured.labels == IDLE])
+    fit = pipeline.fit(table, chosen, options)
+    validation = validate(table, lambda rows: pipeline.fit(rows, chosen, options))
+    description = {
+        "recipe": recipe,
+        "rate": dataset.rate,
+        "window": dataset.window,
+        "channels": dataset.channels,
+        "healthy": dataset.healthy,
+        "unit": unit,
+        "velocity": velocity,
+        "idle_level": idle_level,
+        "settings": settings,
+        "bands": profile_runs(dataset.window),
+        **fit.description,
+        "levels": np.array(
+            [np.median(table.levels[table.labels == label]) for label in fit.description["classes"]]
+        ),
+        "held_out": {"by": validation.held_out, "accuracy": round(validation.scores.accuracy, 4)},
+    }
+    content = modelfile.encode(description | _checks(description, fit.values(table)))
+    return TrainedModel(
+        content, vibdiag_edge.load_stream(io.BytesIO(content)), validation, dataset, table, fit
+    )
+
+
+def parse_features(features: int | str | Sequence[str], dataset: Dataset) -> int | str | tuple[str, ...]:
+    """A count, "auto", or names. With several channels, a name without `@` stands for every channel."""
+    if isinstance(features, str):
+        text = features.strip().lower()
+        if text == "auto":
+            return text
+        features = int(text) if text.lstrip("-").isdecimal() else text.split(",")
+    if not isinstance(features, int):
+        spelled = (name for text in features if text.strip() for name in _full_names(text.strip(), dataset))
+        features = tuple(dict.fromkeys(spelled))
+    count = features if isinstance(features, int) else len(features)
+    if not 1 <= count <= MOST_FEATURES:
+        raise InputError(f"--features takes 1 to {MOST_FEATURES} features, not {count}")
+    return features
+
+
+def _full_names(name: str, dataset: Dataset) -> list[str]:
+    kind, at, channel = name.partition("@")
+    if kind not in KNOWN_FEATURES:
+        close = get_close_matches(kind, KNOWN_FEATURES, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(KNOWN_FEATURES)}."
+        raise InputError(f"--features: there is no feature called {kind}. {hint}")
+    names = dataset.feature_names([kind])
+    if not at:
+        return names
+    if not channel.isdecimal() or int(channel) >= len(names):
+        raise InputError(f"--features: {name} names no channel; they are numbered 0 to {len(names) - 1}")
+    return [names[int(channel)]]
+
+
+def _idle_level(running: np.ndarray, idle: np.ndarray) -> float:
+    if not len(idle):
+        return IDLE_SHARE * running.min()
+    loudest = np.quantile(idle, 0.95)
+    if loudest >= running.min():
+        raise InputError(
+            f"the idle recordings reach an RMS of {loudest:.3g}, but the running machine falls to "
+            f"{running.min():.3g}. Cut start-ups and stops from the recordings, or give idle another label."
+        )
+    return max(np.sqrt(loudest * running.min()), IDLE_SHARE * running.min())
+
+
+def _checks(description: dict[str, Any], values: np.ndarray) -> dict[str, Any]:
+    """What the self-test and replay hold a runtime to."""
+    fragile = np.array([module_of(name) is not None for name in description["features"]])
+    tolerances = SPREAD_TOLERANCE * values.std(axis=0) + 1e-4 * np.abs(values).mean(axis=0) + 1e-30
+    tolerances += fragile * DECOMPOSITION_TOLERANCE * np.abs(values).mean(axis=0)
+    level = float(np.float32(np.median(description["levels"])))
+    signal = test_signal(description["window"], len(description["channels"]), level)
+    scores = Judge(description).scores(values[:: 1 + len(values) // 500])
+    clearest = (2 * scores.max(axis=1) - scores.sum(axis=1)).argmax()
+    selftest = {
+        "level": level,
+        "features": Extractor(description).measure(signal).features,
+        "typical": values[clearest * (1 + len(values) // 500)],
+        "nearest": scores[clearest].argmax(),
+    }
+    return {"tolerances": tolerances, "selftest": selftest}

@@ -1,0 +1,78 @@
+"""Scoring the whole pipeline, selection and thresholds included, on windows that it was not fitted on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from vibdiag.folds import Split
+from vibdiag.pipeline import Fit
+from vibdiag.progress import track
+from vibdiag.scores import Scores
+from vibdiag.table import Table
+from vibdiag_edge import UNKNOWN
+
+MOST_CONDITION_FOLDS = 5
+CARRIES_OVER = 0.8
+
+
+@dataclass(frozen=True)
+class Validation:
+    held_out: str  # "recordings", "blocks" or "recordings and blocks"
+    scores: Scores
+    conditions: dict[str, Scores]  # each condition, judged by a model that never saw it
+
+    def advice(self) -> list[str]:
+        """What the scores do not cover, and what to record next."""
+        advice = []
+        if "blocks" in self.held_out:
+            advice.append(
+                "Where a class has one recording per condition, blocks of it were held out, which flatters the "
+                "score. Record each again on another day, after remounting the sensor."
+            )
+        weak = {name: scores for name, scores in self.conditions.items() if scores.right < CARRIES_OVER}
+        if weak:
+            details = ", ".join(f"{name} {scores.right:.0%}" for name, scores in weak.items())
+            advice.append(
+                "The model will not carry over to a speed or load that it has not seen. With a condition left "
+                f"out of training, its verdicts were right on: {details}. Record every class at each speed and "
+                "load that the machine runs at, and between these if it varies."
+            )
+        return advice
+
+
+def validate(table: Table, fit: Callable[[Table], Fit]) -> Validation:
+    splits = table.splits()
+    unseen = _condition_splits(table)
+    outcomes = [_judge(table, fit, split) for split in track([*splits, *unseen], "Validating")]
+    conditions = {}
+    for (_, test), rows in zip(unseen, outcomes[len(splits) :], strict=True):
+        for condition in np.unique(table.conditions[test]).tolist():
+            conditions[condition] = Scores.of(rows[table.conditions[test] == condition])
+    cells = table.cells
+    several = {len(set(table.files[cells == cell])) > 1 for cell in range(cells.max() + 1)}
+    held_out = " and ".join(
+        name for name, used in (("recordings", True), ("blocks", False)) if used in several
+    )
+    return Validation(held_out, Scores.of(np.vstack(outcomes[: len(splits)])), conditions)
+
+
+def _condition_splits(table: Table) -> list[Split]:
+    """Leave out each condition, or each of a few groups of them, and test the classes that remain known."""
+    names, codes = np.unique(table.conditions, return_inverse=True)
+    splits = []
+    for fold in range(min(len(names), MOST_CONDITION_FOLDS)):
+        held = (codes % MOST_CONDITION_FOLDS == fold) & (table.conditions != "")
+        known = held & np.isin(table.labels, table.labels[~held])
+        if known.any() and (~held).sum() >= 4:
+            splits.append((np.flatnonzero(~held), np.flatnonzero(known)))
+    return splits
+
+
+def _judge(table: Table, fit: Callable[[Table], Fit], split: Split) -> np.ndarray:
+    """A row of label, nearest and verdict per held-out window."""
+    fitted, held = fit(table.rows(split[0])), table.rows(split[1])
+    judgements = fitted.judge(held)
+    nearest = [fitted.description["classes"][judged.nearest] for judged in judgements]
+    verdicts = np.where([judged.novelty <= 1 for judged in judgements], nearest, UNKNOWN)
+    return np.column_stack([held.labels, nearest, verdicts])

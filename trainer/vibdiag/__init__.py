@@ -11,6 +11,8 @@ _HOMES = {
     "ImprovedVPMCD": "vpmcd",
     "FuzzyEntropySelector": "selection",
     "SvmRfeMrmrSelector": "rfe",
+    "TunedSVM": "svm",
+    "end_effect_index": "ends",
     "fuzzy_entropy": "signals",
     "lcd": "signals",
     "lmd": "signals",

@@ -7,8 +7,12 @@ from typing import Any
 from vibdiag.bands import band_bins, loudest_band
 from vibdiag.classifier import TableClassifier
 from vibdiag.dataset import Dataset
-from vibdiag.errors import InputError
+from vibdiag.ends import ENDS, fit_svr
+from vibdiag.errors import check_choice
+from vibdiag.rfe import SvmRfeMrmrSelector
 from vibdiag.selection import FuzzyEntropySelector, Selector
+from vibdiag.svm import TunedSVM
+from vibdiag.tuning import TUNERS
 from vibdiag.vpmcd import ImprovedVPMCD
 
 PLAIN_FEATURES = (
@@ -17,7 +21,12 @@ PLAIN_FEATURES = (
     *("band_ratio_high", "band_ratio_low"),
 )
 PAPER_FEATURES = (*PLAIN_FEATURES, "isc_svd_entropy", "isc1_fuzzy_entropy", "isc2_fuzzy_entropy")
-KNOWN_FEATURES = PAPER_FEATURES
+REDUCER_FEATURES = tuple(
+    f"pf{number}_{kind}"
+    for number in (1, 2)
+    for kind in ("rms", "kurtosis", "approximate_entropy", "spectral_entropy")
+)
+KNOWN_FEATURES = (*PAPER_FEATURES, *REDUCER_FEATURES)
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,12 @@ class Options:
     features: int | str | tuple[str, ...] = 5  # a count, "auto", or names
     seed: int = 0
     band: tuple[float, float] | None = None
+    tuner: str = "grid"
+    ends: str = "svr"
+
+    def __post_init__(self) -> None:
+        check_choice("--tuner", self.tuner, TUNERS)
+        check_choice("--ends", self.ends, ENDS)
 
 
 @dataclass(frozen=True)
@@ -36,6 +51,7 @@ class Recipe:
     selector: Callable[[Options], Selector]
     classifier: Callable[[Options], TableClassifier]
     overlap: bool = False  # whether training windows overlap by half
+    count: int | str = 5  # the features kept, unless the user says
 
 
 RECIPES = {
@@ -47,13 +63,23 @@ RECIPES = {
             selector=lambda options: FuzzyEntropySelector(options.features),  # type: ignore[arg-type]
             classifier=lambda options: ImprovedVPMCD(),
         ),
+        Recipe(
+            "reducer",
+            REDUCER_FEATURES,
+            selector=lambda options: SvmRfeMrmrSelector(
+                options.features,  # type: ignore[arg-type]
+                tuner=options.tuner,
+                random_state=options.seed,
+            ),
+            classifier=lambda options: TunedSVM(options.tuner, random_state=options.seed),
+            count="auto",
+        ),
     )
 }
 
 
 def recipe_named(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise InputError(f"--recipe is one of {', '.join(RECIPES)}, not {name}")
+    check_choice("--recipe", name, RECIPES)
     return RECIPES[name]
 
 
@@ -67,4 +93,17 @@ def channel_settings(dataset: Dataset, names: list[str], options: Options) -> li
                 learned["band"] = band_bins(options.band, dataset.rate, dataset.window)
             else:
                 learned["band"] = loudest_band(healthy[:, channel])
+    if options.ends == "svr" and any(name.startswith("pf") for name in names):
+        windows = dataset.sample()
+        for channel, learned in enumerate(settings):
+            learned["svr"] = fit_svr(windows[:, channel], options.seed)
     return settings
+
+
+def needed_settings(settings: list[dict[str, Any]], names: list[str]) -> list[dict[str, Any]]:
+    """`settings` without the SVR, some kilobytes, of each channel that `names` do not decompose."""
+    decomposed = {int(name.partition("@")[2] or 0) for name in names if name.startswith("pf")}
+    return [
+        {key: value for key, value in learned.items() if key != "svr" or channel in decomposed}
+        for channel, learned in enumerate(settings)
+    ]

@@ -1,11 +1,15 @@
 """The runtime's signal analysis, for any array a user has."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vibdiag.errors import InputError
+from vibdiag.ends import ENDS, fit_svr
+from vibdiag.errors import InputError, check_choice
 from vibdiag_edge import fuzzy
 from vibdiag_edge import lcd as edge_lcd
+from vibdiag_edge import lmd as edge_lmd
 
 
 def fuzzy_entropy(x: ArrayLike) -> float:
@@ -16,8 +20,23 @@ def fuzzy_entropy(x: ArrayLike) -> float:
 def lcd(x: ArrayLike) -> np.ndarray:
     """Local characteristic-scale decomposition: a row per ISC, finest first, then the residual."""
     signal = _signal(x)
-    components = [component.copy() for component in edge_lcd.components(signal)]
-    return np.array([*components, signal - sum(components)])
+    return _with_residual(signal, edge_lcd.components(signal))
+
+
+def lmd(x: ArrayLike, ends: str = "mirror", seed: int = 0) -> np.ndarray:
+    """Local mean decomposition: a row per product function, finest first, then the residual.
+
+    `ends="svr"` first continues x both ways, by a regression that a particle swarm tunes on x itself.
+    """
+    check_choice("ends", ends, ENDS)
+    signal = _signal(x)
+    svr = fit_svr(signal[None], seed) if ends == "svr" and np.ptp(signal) else None
+    return _with_residual(signal, edge_lmd.components(signal, svr))
+
+
+def _with_residual(signal: np.ndarray, components: Iterable[np.ndarray]) -> np.ndarray:
+    rows = [component.copy() for component in components]
+    return np.array([*rows, signal - sum(rows)])
 
 
 def _signal(x: ArrayLike) -> np.ndarray:

@@ -14,8 +14,8 @@ from vibdiag import modelfile, pipeline
 from vibdiag.bands import profile_runs
 from vibdiag.dataset import Dataset, open_dataset
 from vibdiag.errors import InputError
-from vibdiag.files import atomic_write
-from vibdiag.recipes import KNOWN_FEATURES, Options, channel_settings, recipe_named
+from vibdiag.files import atomic_write, check_replaceable
+from vibdiag.recipes import KNOWN_FEATURES, Options, channel_settings, needed_settings, recipe_named
 from vibdiag.table import Table
 from vibdiag.validation import Validation, validate
 from vibdiag.velocity import standard_unit, velocity_table
@@ -24,6 +24,7 @@ from vibdiag_edge.extractor import Extractor
 from vibdiag_edge.features import module_of
 from vibdiag_edge.judge import Judge
 from vibdiag_edge.model import Model, test_signal
+from vibdiag_edge.modelfile import MAGIC
 
 MOST_FEATURES = 32
 IDLE_SHARE = 0.1
@@ -42,6 +43,7 @@ class TrainedModel:
     fit: pipeline.Fit
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        check_replaceable(path, MAGIC)
         with atomic_write(path) as stream:
             stream.write(self.content)
 
@@ -50,13 +52,15 @@ def train(
     data: str | os.PathLike[str],
     *,
     recipe: str = "field",
-    features: int | str | Sequence[str] = 5,
+    features: int | str | Sequence[str] | None = None,
     window: int | None = None,
     rate: float | None = None,
     channels: str | Sequence[str | int] | None = None,
     healthy: str | None = None,
     unit: str | None = None,
     band: tuple[float, float] | None = None,
+    tuner: str = "grid",
+    ends: str = "svr",
     seed: int = 0,
 ) -> TrainedModel:
     """Fit and validate a model. The arguments are the options of `vibdiag train`."""
@@ -64,7 +68,8 @@ def train(
     unit = standard_unit(unit) if unit else None
     dataset = open_dataset(data, window, rate, channels, healthy)
     velocity = velocity_table(unit, dataset.rate, dataset.window) if unit else None
-    options = Options(parse_features(features, dataset), seed, band)
+    features = chosen.count if features is None else features
+    options = Options(parse_features(features, dataset), seed, band, tuner, ends)
     names = (
         list(options.features)
         if isinstance(options.features, tuple)
@@ -86,7 +91,7 @@ def train(
         "unit": unit,
         "velocity": velocity,
         "idle_level": idle_level,
-        "settings": settings,
+        "settings": needed_settings(settings, fit.description["features"]),
         "bands": profile_runs(dataset.window),
         **fit.description,
         "levels": np.array(
@@ -101,19 +106,24 @@ def train(
 
 
 def parse_features(features: int | str | Sequence[str], dataset: Dataset) -> int | str | tuple[str, ...]:
-    """A count, "auto", or names. With several channels, a name without `@` stands for every channel."""
+    """A count, "auto", or names."""
     if isinstance(features, str):
         text = features.strip().lower()
         if text == "auto":
             return text
         features = int(text) if text.lstrip("-").isdecimal() else text.split(",")
     if not isinstance(features, int):
-        spelled = (name for text in features if text.strip() for name in _full_names(text.strip(), dataset))
-        features = tuple(dict.fromkeys(spelled))
+        features = tuple(feature_names(features, dataset))
     count = features if isinstance(features, int) else len(features)
     if not 1 <= count <= MOST_FEATURES:
         raise InputError(f"--features takes 1 to {MOST_FEATURES} features, not {count}")
     return features
+
+
+def feature_names(texts: Sequence[str], dataset: Dataset) -> list[str]:
+    """Checked names. With several channels, a name without `@` stands for every channel."""
+    names = (name for text in texts if text.strip() for name in _full_names(text.strip().lower(), dataset))
+    return list(dict.fromkeys(names))
 
 
 def _full_names(name: str, dataset: Dataset) -> list[str]:

@@ -43,7 +43,7 @@ if ULAB:
     def floats(values: "Any", like: "Array" = None) -> "Array":
         return np.asarray(values, dtype=np.float)
 
-    def table(buffer: memoryview, code: str) -> "Array":
+    def table(buffer: "Any", code: str) -> "Array":
         if code == "f" and np.zeros(1).itemsize == 8:
             return np.array(struct.unpack("<%df" % (len(buffer) // 4), buffer))
         return np.frombuffer(buffer, dtype=_TYPES[code])
@@ -74,7 +74,7 @@ else:
         single = getattr(values if like is None else like, "dtype", None) == np.float32
         return np.ascontiguousarray(values, np.float32 if single else np.float64)
 
-    def table(buffer: memoryview, code: str) -> "Array":
+    def table(buffer: "Any", code: str) -> "Array":
         """View little-endian bytes as an array of the `struct` type `code`."""
         return np.frombuffer(buffer, "<" + code)
 
@@ -92,3 +92,12 @@ def interp(at: "Array", times: "Array", values: "Array") -> "Array":
 def ramp(start: int, end: int, like: "Array") -> "Array":
     """start, start + 1, ... as floats: ulab's default for `arange` is int16, which overflows silently."""
     return np.arange(start, end, dtype=like.dtype)
+
+
+def cumsum(values: "Array") -> "Array":
+    """ulab has no running sum, but a filter with one pole at 1 is one."""
+    if not ULAB:
+        return values.cumsum()
+    from ulab import scipy
+
+    return scipy.signal.sosfilt(((1, 0, 0, 1, -1, 0),), values)

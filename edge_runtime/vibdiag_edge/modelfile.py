@@ -36,30 +36,34 @@ def read(stream: "Any") -> "tuple[dict[str, Any], int, int]":
         raise _damaged("%s: %d bytes of %d" % ("cut short" if actual < size else "too long", actual, size))
     if size > MAX_MODEL_BYTES:
         raise ModelError("the model file is larger than the limit of %d bytes" % MAX_MODEL_BYTES)
-    stream.seek(HEADER_BYTES)
-    tables, text = stream.read(table_bytes), stream.read(text_bytes)
-    checksum = crc32(text, crc32(tables, crc32(header)))
+    stream.seek(0)
+    checksum = 0
+    for done in range(0, size - 4, 1024):
+        checksum = crc32(stream.read(min(1024, size - 4 - done)), checksum)
     if stream.read(4) != struct.pack("<I", checksum):
         raise _damaged("corrupt: its checksum is wrong")
-    return _with_tables(json.loads(text), memoryview(tables)), size, checksum
+    stream.seek(HEADER_BYTES + table_bytes)
+    return _with_tables(json.loads(stream.read(text_bytes)), stream, table_bytes), size, checksum
 
 
 def _damaged(how: str) -> ModelError:
     return ModelError("the model file is %s; copy or train it again" % how)
 
 
-def _with_tables(node: "Any", tables: memoryview) -> "Any":
+def _with_tables(node: "Any", stream: "Any", table_bytes: int) -> "Any":
     """Replace each {"table": [type, offset, *shape]} by its array."""
     if isinstance(node, list):
-        return [_with_tables(item, tables) for item in node]
+        return [_with_tables(item, stream, table_bytes) for item in node]
     if not isinstance(node, dict):
         return node
     if "table" not in node:
-        return {key: _with_tables(value, tables) for key, value in node.items()}
+        return {key: _with_tables(value, stream, table_bytes) for key, value in node.items()}
     code, offset, shape = node["table"][0], node["table"][1], tuple(node["table"][2:])
     length = struct.calcsize(TABLE_TYPES[TABLE_TYPES.index(code)])
     for extent in shape:
         length *= int(extent)
-    if offset % 4 or not 0 <= offset < offset + length <= len(tables):
+    if not 0 <= offset < offset + length <= table_bytes:
         raise ValueError("a table lies outside the file")
-    return table(tables[offset : offset + length], code).reshape(shape)
+    # Each table gets its own bytes: MicroPython would collect a block that is pointed into but not at.
+    stream.seek(HEADER_BYTES + offset)
+    return table(stream.read(length), code).reshape(shape)

@@ -22,7 +22,6 @@ def encode(description: dict[str, Any]) -> bytes:
         code = _table_type(np.asarray(array))
         reference = {"table": [code, len(tables), *array.shape]}
         tables.extend(array.astype("<" + code).tobytes())
-        tables.extend(bytes(-len(tables) % 4))
         return reference
 
     text = json.dumps(

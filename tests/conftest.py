@@ -71,3 +71,16 @@ def cli(capsys):
         return SimpleNamespace(code=stop.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def machine(tmp_path_factory):
+    """A folder of the made-up machine's recordings, and the default model of it."""
+    import machines
+    import vibdiag
+
+    folder = tmp_path_factory.mktemp("machine")
+    recordings = machines.write_machine(folder / "recordings")
+    trained = vibdiag.train(recordings, window=machines.WINDOW, recipe="paper")
+    trained.save(folder / "model.vib")
+    return SimpleNamespace(recordings=recordings, path=folder / "model.vib", model=trained.model)

@@ -33,8 +33,8 @@ def band_edges(runs: Sequence[Sequence[int]], rate: float, window: int) -> np.nd
 
 def loudest_band(windows: np.ndarray) -> list[int]:
     """[first, end) bins of the band that holds most of the power of these windows of one channel."""
-    shares = sum(channel.power() / channel.variance for channel in map(Channel, windows))
-    width = max(2, round(LOUD_BAND_SHARE * np.size(shares)))
+    shares = np.sum([channel.power() / channel.variance for channel in map(Channel, windows)], axis=0)
+    width = max(2, round(LOUD_BAND_SHARE * len(shares)))
     first = int(np.convolve(shares, np.ones(width), "valid").argmax())
     return [first, first + width]
 

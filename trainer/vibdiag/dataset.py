@@ -98,8 +98,8 @@ class Dataset:
             count = len(set(zip(rows.files, np.round(rows.starts / rows.window_seconds - 0.25), strict=True)))
             if count < FEWEST_WINDOWS:
                 raise InputError(
-                    f"class {label} has {count} usable window(s) of {self.window} samples, and training needs "
-                    f"{FEWEST_WINDOWS}. Record more of it, or use a shorter --window."
+                    f"class {label} has {count} usable window(s) of {self.window} samples, and training "
+                    f"needs {FEWEST_WINDOWS}. Record more of it, or use a shorter --window."
                 )
 
 
@@ -138,8 +138,8 @@ def _with_labels(recordings: list[Recording], healthy: str | None) -> list[Recor
     for recording in recordings:
         if recording.label is None:
             raise InputError(
-                f"{recording.path} has no label. Put recordings in one sub-folder per label, or list them in a "
-                "manifest. If all are of the healthy machine, give --healthy normal."
+                f"{recording.path} has no label. Put recordings in one sub-folder per label, or list them "
+                "in a manifest. If all are of the healthy machine, give --healthy normal."
             )
         key = label_key(recording.label)
         if key in (label_key(UNKNOWN), label_key(SENSOR_FAULT)):

@@ -1,10 +1,23 @@
-"""Writing files so that Ctrl-C or a full disk keeps the old one."""
+"""Writing files so that a slip, Ctrl-C or a full disk loses nothing."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from vibdiag.errors import InputError
+
+
+def check_replaceable(path: str | os.PathLike[str], beginning: bytes) -> None:
+    """An output may replace only an empty file or one of its own kind, so that a slip costs no recording."""
+    if not os.path.exists(path):
+        return
+    if not os.path.isfile(path):
+        raise InputError(f"{path} is a folder or a device. Give the name of a file.")
+    with open(path, "rb") as stream:
+        if stream.read(len(beginning)) not in (beginning, b""):
+            raise InputError(f"{path} holds something else, and is not overwritten. Choose another name.")
 
 
 @contextmanager

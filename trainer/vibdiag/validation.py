@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,22 +22,27 @@ class Validation:
     held_out: str  # "recordings", "blocks" or "recordings and blocks"
     scores: Scores
     conditions: dict[str, Scores]  # each condition, judged by a model that never saw it
+    folds: list[tuple[Fit, Table]]  # each fit behind `scores`, and the windows held out from it
+
+    def as_dict(self) -> dict[str, Any]:
+        conditions = {name: scores.as_dict() for name, scores in self.conditions.items()}
+        return self.scores.as_dict() | {"unseen_conditions": conditions, "advice": self.advice()}
 
     def advice(self) -> list[str]:
         """What the scores do not cover, and what to record next."""
         advice = []
         if "blocks" in self.held_out:
             advice.append(
-                "Where a class has one recording per condition, blocks of it were held out, which flatters the "
-                "score. Record each again on another day, after remounting the sensor."
+                "Where a class has one recording per condition, blocks of it were held out, which flatters "
+                "the score. Record each again on another day, after remounting the sensor."
             )
         weak = {name: scores for name, scores in self.conditions.items() if scores.right < CARRIES_OVER}
         if weak:
             details = ", ".join(f"{name} {scores.right:.0%}" for name, scores in weak.items())
             advice.append(
-                "The model will not carry over to a speed or load that it has not seen. With a condition left "
-                f"out of training, its verdicts were right on: {details}. Record every class at each speed and "
-                "load that the machine runs at, and between these if it varies."
+                "The model will not carry over to a speed or load that it has not seen. With a condition "
+                f"left out of training, its verdicts were right on: {details}. Record every class at each "
+                "speed and load that the machine runs at, and between these if it varies."
             )
         return advice
 
@@ -44,7 +50,10 @@ class Validation:
 def validate(table: Table, fit: Callable[[Table], Fit]) -> Validation:
     splits = table.splits()
     unseen = _condition_splits(table)
-    outcomes = [_judge(table, fit, split) for split in track([*splits, *unseen], "Validating")]
+    folds = [
+        (fit(table.rows(train)), table.rows(test)) for train, test in track(splits + unseen, "Validating")
+    ]
+    outcomes = [_judge(*fold) for fold in folds]
     conditions = {}
     for (_, test), rows in zip(unseen, outcomes[len(splits) :], strict=True):
         for condition in np.unique(table.conditions[test]).tolist():
@@ -54,7 +63,9 @@ def validate(table: Table, fit: Callable[[Table], Fit]) -> Validation:
     held_out = " and ".join(
         name for name, used in (("recordings", True), ("blocks", False)) if used in several
     )
-    return Validation(held_out, Scores.of(np.vstack(outcomes[: len(splits)])), conditions)
+    return Validation(
+        held_out, Scores.of(np.vstack(outcomes[: len(splits)])), conditions, folds[: len(splits)]
+    )
 
 
 def _condition_splits(table: Table) -> list[Split]:
@@ -69,9 +80,8 @@ def _condition_splits(table: Table) -> list[Split]:
     return splits
 
 
-def _judge(table: Table, fit: Callable[[Table], Fit], split: Split) -> np.ndarray:
+def _judge(fitted: Fit, held: Table) -> np.ndarray:
     """A row of label, nearest and verdict per held-out window."""
-    fitted, held = fit(table.rows(split[0])), table.rows(split[1])
     judgements = fitted.judge(held)
     nearest = [fitted.description["classes"][judged.nearest] for judged in judgements]
     verdicts = np.where([judged.novelty <= 1 for judged in judgements], nearest, UNKNOWN)

@@ -1,5 +1,138 @@
-"""Commands that make a model."""
+"""Commands that make a model, or the features for one."""
+
+import csv
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from vibdiag.errors import InputError
+from vibdiag.files import check_replaceable
+from vibdiag_tools.cli.options import Channels, Data, Json, Rate, Seed, Window
+from vibdiag_tools.cli.output import note, say, say_json, spreadsheet_text
+
 commands = typer.Typer()
+
+Healthy = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="The healthy class. [default: normal or healthy]")
+]
+Band = Annotated[
+    str | None,
+    typer.Option(metavar="LOW-HIGH", help="The band of band_ratio_high, in Hz. [default: the loudest]"),
+]
+
+
+@commands.command()
+def demo(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR")] = Path("vibdiag-demo"),
+) -> None:
+    """Run the whole job on a simulated pump."""
+    from vibdiag_tools.demo import run_demo
+
+    for line in run_demo(output):
+        say(line)
+
+
+@commands.command()
+def train(
+    data: Data,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
+    recipe: Annotated[str, typer.Option(metavar="field|paper|reducer")] = "field",
+    features: Annotated[
+        str | None,
+        typer.Option(metavar="N|auto|NAME,...", help="How many, or which. [default: 5; reducer: auto]"),
+    ] = None,
+    window: Window = None,
+    healthy: Healthy = None,
+    unit: Annotated[
+        str | None, typer.Option("--unit", metavar="UNIT", help="g, m/s2, mm/s... Adds velocity to verdicts.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")] = None,
+    band: Band = None,
+    tuner: Annotated[str, typer.Option(metavar="grid|ga|pso", help="How reducer tunes its SVM.")] = "grid",
+    ends: Annotated[str, typer.Option(metavar="svr|mirror", help="How reducer extends a window.")] = "svr",
+    rate: Rate = None,
+    channels: Channels = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Select features, fit and validate a model, and write its file."""
+    from vibdiag import training
+    from vibdiag.explanation import facts
+    from vibdiag_edge.modelfile import MAGIC
+    from vibdiag_tools.summaries import training_summary
+
+    check_replaceable(output, MAGIC)
+    if report:
+        from vibdiag.report import BEGINNING, save_report
+
+        check_replaceable(report, BEGINNING)
+        if report.resolve() == output.resolve():
+            raise InputError("--report and -o name the same file")
+    trained = training.train(
+        data,
+        recipe=recipe,
+        features=features,
+        window=window,
+        rate=rate,
+        channels=channels,
+        healthy=healthy,
+        unit=unit,
+        band=_parse_band(band),
+        tuner=tuner,
+        ends=ends,
+        seed=seed,
+    )
+    trained.save(output)
+    if report:
+        save_report(trained, report)
+    if as_json:
+        say_json(facts(trained.model) | {"validation": trained.validation.as_dict()})
+        return
+    for advice in trained.validation.advice():
+        note(f"warning: {advice}")
+    say(training_summary(trained, output))
+
+
+@commands.command()
+def features(
+    data: Data,
+    names: Annotated[
+        str | None, typer.Option("--features", metavar="NAME,...", help="[default: the paper recipe's 15]")
+    ] = None,
+    window: Window = None,
+    healthy: Healthy = None,
+    band: Band = None,
+    rate: Rate = None,
+    channels: Channels = None,
+    as_json: Json = False,
+) -> None:
+    """Print the feature table, a row per window, as CSV."""
+    from vibdiag.dataset import open_dataset
+    from vibdiag.recipes import PAPER_FEATURES, Options, channel_settings
+    from vibdiag.training import feature_names
+
+    dataset = open_dataset(data, window, rate, channels, healthy, labelled=False)
+    columns = feature_names(names.split(","), dataset) if names else dataset.feature_names(PAPER_FEATURES)
+    table = dataset.measure(columns, channel_settings(dataset, columns, Options(band=_parse_band(band))))
+    places = (table.files, table.starts.round(6), table.labels, table.conditions, table.values)
+    heading = ["file", "start", "label", "condition"]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    if not as_json:
+        writer.writerow(heading + columns)
+    for *place, values in zip(*(column.tolist() for column in places), strict=True):
+        if as_json:
+            where = {key: cell for key, cell in zip(heading, place, strict=True) if cell != ""}
+            say_json(where | {"features": dict(zip(columns, values, strict=True))})
+        else:
+            writer.writerow([*(spreadsheet_text(str(cell)) for cell in place), *values])
+
+
+def _parse_band(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    if not (edges := re.fullmatch(r"\s*(\d+\.?\d*)\s*[-:,]\s*(\d+\.?\d*)\s*", text)):
+        raise InputError(f"--band takes two frequencies in Hz, such as 1900-2200, not {text}")
+    return float(edges[1]), float(edges[2])

@@ -1,0 +1,159 @@
+import csv
+import io
+import json
+import shutil
+import sys
+from subprocess import check_output
+
+import numpy as np
+import pytest
+
+from machines import RATE, TONES, WINDOW, signal, write_machine
+from vibdiag.data import save_recording
+
+
+def refused(outcome, cause):
+    return outcome.code == 2 and not outcome.out and cause in outcome.err.splitlines()[-1]
+
+
+def test_train_ends_with_features_accuracy_and_size(cli, tmp_path):
+    write_machine(tmp_path / "data", channels=2)
+    outcome = cli("train", tmp_path / "data", "-o", tmp_path / "m.vib", "--features", "rms,band_ratio_high@1")
+    features, accuracy, size = outcome.out.splitlines()[-3:]
+    assert "rms@0, rms@1, band_ratio_high@1" in features
+    assert "held-out recordings" in accuracy
+    assert f"{(tmp_path / 'm.vib').stat().st_size} bytes" in size
+
+
+def test_classify_gives_a_line_per_window(cli, machine):
+    rows = list(map(json.loads, cli("classify", machine.path, machine.recordings, "--json").out.splitlines()))
+    assert len(rows) == 3 * 2 * 12
+    assert [row["start"] for row in rows[:3]] == [0, 0.128, 0.256]
+    assert all(row["label"] == row["nearest"] and len(row["features"]) == 5 for row in rows)
+
+
+def test_evaluate_scores_against_the_labels(cli, machine, tmp_path):
+    save_recording(tmp_path / "Normal" / "right.wav", signal(TONES["normal"], 3 * WINDOW), RATE)
+    save_recording(tmp_path / "bearing" / "mislabelled.wav", signal(TONES["imbalance"]), RATE)
+    scores = json.loads(cli("evaluate", machine.path, tmp_path, "--json").out)
+    assert (scores["windows"], scores["accuracy"], scores["wrong"]) == (4, 0.75, 0.25)
+    assert "imbalance 1" in cli("evaluate", machine.path, tmp_path).out
+
+
+def test_inspect(cli, machine):
+    facts = json.loads(cli("inspect", machine.path, "--json").out)
+    assert (facts["classes"], facts["rate"], facts["window"]) == (sorted(TONES), RATE, WINDOW)
+    assert facts["bytes"] == machine.path.stat().st_size
+    assert "z1 = " in cli("inspect", machine.path).out
+
+
+def test_features_are_a_table_whose_labels_stay_text(cli, tmp_path):
+    samples = signal(110, 2 * WINDOW)
+    save_recording(tmp_path / "=1+1" / "a.wav", samples, RATE)
+    rows = list(csv.DictReader(io.StringIO(cli("features", tmp_path, "--window", WINDOW).out)))
+    assert [float(row["rms"]) for row in rows] == pytest.approx(samples.reshape(2, -1).std(axis=1))
+    assert len(rows[0]) == 4 + 15
+    assert rows[0]["label"] == "'=1+1"
+
+
+def test_a_label_cannot_drive_the_terminal(cli, tmp_path):
+    write_machine(tmp_path / "data", {"normal": 110, "\x1b[2Jworn": 300})
+    trained = cli("train", tmp_path / "data", "-o", tmp_path / "m.vib")
+    shown = [
+        trained,
+        cli("inspect", tmp_path / "m.vib"),
+        cli("evaluate", tmp_path / "m.vib", tmp_path / "data"),
+    ]
+    assert all("worn" in outcome.out and "\x1b" not in outcome.out + outcome.err for outcome in shown)
+
+
+@pytest.mark.parametrize(
+    ("samples", "rate", "cause"),
+    [
+        (signal(110, 100), RATE, "window"),
+        (signal(110, channels=3), RATE, "channel"),
+        (signal(110), RATE / 2, "1000 Hz"),
+    ],
+)
+def test_a_recording_that_does_not_fit_the_model_is_refused(cli, machine, tmp_path, samples, rate, cause):
+    save_recording(tmp_path / "odd.wav", samples, rate)
+    assert refused(cli("classify", machine.path, tmp_path / "odd.wav"), cause)
+
+
+@pytest.mark.parametrize(
+    ("label", "samples", "cause"),
+    [
+        ("rare", signal(300, 3 * WINDOW), "class rare has 3 usable"),
+        ("brief", signal(300, 100), "fewer than one window"),
+        ("dead", np.ones((1, 9 * WINDOW)), "flat"),
+        ("holed", np.full((1, 9 * WINDOW), np.nan), "not finite"),
+        ("wide", signal(300, 9 * WINDOW, channels=2), "channel"),
+        ("Unknown", signal(300, 9 * WINDOW), "is a verdict"),
+        ("sensor-fault", signal(300, 9 * WINDOW), "is a verdict"),
+        ("idle", signal(300, 9 * WINDOW), "idle recordings reach"),
+    ],
+)
+def test_a_class_that_cannot_be_learned_is_named(cli, tmp_path, label, samples, cause):
+    save_recording(write_machine(tmp_path / "data") / label / "a.wav", samples, RATE)
+    assert refused(cli("train", tmp_path / "data", "-o", tmp_path / "m.vib", "--window", WINDOW), cause)
+    assert not (tmp_path / "m.vib").exists()
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "cause"),
+    [
+        ("--features", "kurtosys", "Did you mean kurtosis"),
+        ("--features", "rms@1", "names no channel"),
+        ("--features", "0", "1 to 32"),
+        ("--recipe", "best", "paper"),
+        ("--window", "10000000", "65536"),
+        ("--healthy", "fine", "not among the classes"),
+        ("--unit", "volts", "m/s2"),
+        ("--band", "high", "two frequencies"),
+    ],
+)
+def test_a_bad_option_is_named(cli, machine, tmp_path, option, value, cause):
+    assert refused(cli("train", machine.recordings, "-o", tmp_path / "m.vib", option, value), cause)
+
+
+def test_missing_and_foreign_files_are_named(cli, machine, tmp_path):
+    assert refused(cli("inspect", tmp_path / "absent.vib"), "absent.vib")
+    assert refused(cli("inspect", machine.recordings / "normal" / "0.wav"), "not a vibdiag model")
+
+
+def test_no_command_overwrites_a_recording(cli, machine, tmp_path):
+    recording = tmp_path / "precious.wav"
+    shutil.copy(machine.recordings / "normal" / "0.wav", recording)
+    before = recording.read_bytes()
+    assert refused(cli("train", machine.recordings, "-o", recording), "not overwritten")
+    assert refused(
+        cli("train", machine.recordings, "-o", tmp_path / "m", "--report", recording), "not overwritten"
+    )
+    assert refused(cli("export", machine.path, "-o", recording), "not overwritten")
+    assert recording.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("factor", "hint"), [(9.80665, "m/s² where"), (1e-3, "g or V where"), (300, "raw counts")]
+)
+def test_data_in_another_unit_gets_a_hint_and_no_class(cli, machine, tmp_path, factor, hint):
+    save_recording(tmp_path / "scaled.wav", factor * signal(110, 4 * WINDOW), RATE)
+    outcome = cli("classify", machine.path, tmp_path / "scaled.wav", "--json")
+    assert {json.loads(line)["verdict"] for line in outcome.out.splitlines()} <= {"unknown", "idle"}
+    assert "constant factor" in outcome.err and hint in outcome.err
+
+
+def test_a_new_fault_gets_no_hint_about_units(cli, machine, tmp_path):
+    save_recording(tmp_path / "new.wav", 10 * signal(870, 4 * WINDOW), RATE)
+    outcome = cli("classify", machine.path, tmp_path / "new.wav")
+    assert outcome.out.count("unknown") == 4 and not outcome.err
+
+
+def test_start_up_imports_stay_light(machine):
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import vibdiag_tools.__main__"
+
+    def imported(*arguments):
+        return set(check_output([sys.executable, "-c", script, *arguments], text=True).split())
+
+    assert "numpy" not in imported("--help")
+    assert not {"scipy", "pandas", "sklearn"} & imported("classify", machine.path, machine.recordings)

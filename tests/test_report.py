@@ -1,0 +1,23 @@
+import base64
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from machines import WINDOW, write_machine
+
+HOSTILE = "_<script>alert(1) & $\\frac{$"
+
+
+@pytest.mark.parametrize("tones", [{"normal": 110, HOSTILE: 300}, {HOSTILE: 110}], ids=["two classes", "one"])
+def test_the_report_stands_alone_and_labels_stay_text(cli, tmp_path, tones):
+    data, report = write_machine(tmp_path / "data", tones, channels=2), tmp_path / "report.html"
+    assert cli("train", data, "-o", tmp_path / "m.vib", "--window", WINDOW, "--report", report).code == 0
+    page = report.read_text(encoding="utf-8")
+    assert "<script" not in page and "&lt;script&gt;alert(1) &amp;" in page
+    assert "Confusion matrix" in page
+    sources = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert len(sources) >= 4 and all(source.startswith("data:") for source in sources)
+    for source in sources[:1]:
+        drawing = ElementTree.fromstring(base64.b64decode(source.partition(",")[2]))
+        assert HOSTILE in drawing.itertext()

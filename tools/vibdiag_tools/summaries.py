@@ -1,0 +1,112 @@
+"""Models, scores and verdicts as text for a terminal."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vibdiag.scores import Scores
+from vibdiag_edge import IDLE, UNKNOWN, Result
+from vibdiag_edge.model import Model
+
+if TYPE_CHECKING:
+    from vibdiag.training import TrainedModel
+
+
+def verdict_line(model: Model, result: Result) -> str:
+    parts = [result.verdict]
+    if result.confidence is not None:
+        parts.append(f"confidence {result.confidence:.0%}")
+    if result.verdict == UNKNOWN:
+        parts.append(f"nearest {result.nearest}, at {result.novelty:.1f} times the limit")
+    if result.reason:
+        parts.append(f"({result.reason})")
+    if result.velocity is not None:
+        parts.append(f"{result.velocity:.2f} mm/s {_velocity_band(model)}")
+    return "  ".join(parts)
+
+
+def training_summary(trained: "TrainedModel", path: Path) -> str:
+    model, validation = trained.model, trained.validation
+    scores = validation.scores
+    if len(model.classes) == 1:
+        held_out = f"{scores.right:.1%} recognised, {scores.called(UNKNOWN):.1%} false alarms"
+    else:
+        held_out = (
+            f"{scores.accuracy:.1%} nearest class right; {scores.called(UNKNOWN):.1%} unknown, "
+            f"{scores.wrong:.1%} wrongly named"
+        )
+    return _aligned(
+        {
+            "Classes": ", ".join(model.classes),
+            "Windows": _windows(model),
+            "Features": ", ".join(model.features),
+            "Accuracy": f"{held_out} ({scores.windows} windows of held-out {validation.held_out})",
+            "Model": f"{path}, {model.size} bytes",
+        }
+    )
+
+
+def score_rows(model: Model, scores: Scores) -> list[list[str]]:
+    rows = [["label", "windows", "nearest right", "verdict right", "unknown", "wrong name", "mistaken for"]]
+    confusion = scores.confusion()
+    for label, part in scores.by_label().items():
+        name = label if label in (*model.classes, IDLE) else f"{label} (not trained)"
+        others = [
+            f"{verdict} {n}" for verdict, n in confusion[label].items() if verdict not in (label, UNKNOWN)
+        ]
+        rows.append([name, *_shares(part), ", ".join(others[:3])])
+    return [*rows, ["all", *_shares(scores), ""]]
+
+
+def model_summary(model: Model) -> str:
+    from vibdiag.explanation import equations, feature_notes
+
+    held_out = model.description["held_out"]
+    lines = [
+        _aligned(
+            {
+                "Recipe": model.recipe,
+                "Classes": ", ".join(model.classes),
+                "Healthy": model.healthy or "none",
+                "Windows": _windows(model),
+                "Velocity": f"mm/s {_velocity_band(model)}, from {model.unit}" if model.unit else "no --unit",
+                "Idle": f"below an RMS of {model.idle_level:.3g}",
+                "Accuracy": f"{held_out['accuracy']:.1%} on held-out {held_out['by']}",
+                "File": f"{model.size} bytes, checksum {model.checksum:08x}",
+            }
+        ),
+        "\nFeatures",
+        *(
+            f"  x{n} {name}  {note}".rstrip()
+            for n, (name, note) in enumerate(feature_notes(model).items(), 1)
+        ),
+    ]
+    if modes := list(equations(model)):
+        scales = _numbers(model.description["scale"].tolist())
+        lines.append(f"\nIn each mode of a class, z = (x - centre) / scale, with scale = {scales}.")
+        lines.append("Each voter predicts every z from others, and votes for the class that errs least.")
+    for mode in modes:
+        lines.append(f"\n{mode['class']}, mode {mode['mode']}: centre = {_numbers(mode['centre'])}")
+        for kind, texts in mode["voters"].items():
+            lines += [f"  {kind if row == 0 else '':3} {text}" for row, text in enumerate(texts)]
+    return "\n".join(lines)
+
+
+def _shares(scores: Scores) -> list[str]:
+    shares = scores.accuracy, scores.right, scores.called(UNKNOWN), scores.wrong
+    return [str(scores.windows), *(f"{share:.1%}" for share in shares)]
+
+
+def _windows(model: Model) -> str:
+    return f"{model.window} samples at {model.rate:g} Hz; channels: {', '.join(model.channels)}"
+
+
+def _velocity_band(model: Model) -> str:
+    return "over {:g} to {:g} Hz".format(*model.description["velocity"]["band"])
+
+
+def _numbers(values: list[float]) -> str:
+    return "(" + ", ".join(f"{value:.4g}" for value in values) + ")"
+
+
+def _aligned(entries: dict[str, str]) -> str:
+    return "\n".join(f"{name:9} {text}" for name, text in entries.items())

@@ -1,0 +1,44 @@
+"""A simulated nine-piston pump, for the demo. It shows the workflow, and backs no claim of accuracy."""
+
+import numpy as np
+
+RATE = 10_000
+WINDOW = 2500
+PISTONS = 9
+SHAFT_HZ = 1600 / 60
+
+# Which pistons knock, and how worn the swash plate and the valve plate are.
+CLASSES = {
+    "normal": ((), 0.0, 0.0),
+    "worn-piston": ((0,), 0.0, 0.0),
+    "worn-swash-plate": ((), 1.0, 0.0),
+    "worn-valve-plate": ((), 0.0, 1.0),
+    "worn-swash-and-valve-plates": ((), 1.0, 1.0),
+    "worn-opposite-pistons": ((0, 4), 0.0, 0.0),
+}
+
+
+def simulate_pump(label: str, seconds: float, rng: np.random.Generator) -> np.ndarray:
+    """Acceleration in g, of shape (1, frames). Speed and gain differ a little from one call to the next."""
+    knocking, swash_wear, valve_wear = CLASSES[label]
+    frames = round(seconds * RATE)
+    turns = rng.random() + np.arange(frames) * SHAFT_HZ * rng.normal(1, 0.003) / RATE
+    stroke = np.floor(turns * PISTONS).astype(int)
+    strokes = (np.diff(stroke, prepend=stroke[0]) > 0) * rng.normal(1, 0.1, frames)
+    wobble = 1 + np.cos(2 * np.pi * turns)
+    signal = (
+        _ring(strokes, 2050, 0.004)
+        + 2.0 * _ring(strokes * np.isin(stroke % PISTONS, knocking), 1300, 0.003)
+        + 0.05 * swash_wear * _ring(wobble * rng.normal(size=frames), 650, 0.002)
+        + 0.8 * valve_wear * _ring(strokes, 3300, 0.0015)
+        + (0.15 + 0.1 * valve_wear) * np.sin(2 * np.pi * PISTONS * turns)
+        + 0.02 * np.sin(2 * np.pi * turns)
+        + 0.08 * rng.normal(size=frames)
+    )
+    return (rng.normal(1, 0.02) * signal[None]).astype(np.float32)
+
+
+def _ring(excitation: np.ndarray, hertz: float, decay: float) -> np.ndarray:
+    """The response of a resonance of the casing."""
+    time = np.arange(round(6 * decay * RATE)) / RATE
+    return np.convolve(excitation, np.exp(-time / decay) * np.sin(2 * np.pi * hertz * time), "same")

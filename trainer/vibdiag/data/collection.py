@@ -1,77 +1,101 @@
 """DATA, be it a file, a folder or a manifest, as a list of recordings."""
 
-import csv
-import math
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from vibdiag.data import wav
-from vibdiag.data.decoding import read_text
-from vibdiag.data.labels import Spellings, folder_label
+from vibdiag.data.channels import Channels, by_name, listing, parse_channels
+from vibdiag.data.folder import read_folder
+from vibdiag.data.formats import read_file
+from vibdiag.data.labels import Spellings, label_key
+from vibdiag.data.manifest import open_manifest
+from vibdiag.data.notices import gathered_notices, notice
 from vibdiag.data.recording import Recording
-from vibdiag.data.samples import InMemory
+from vibdiag.data.table import Options
 from vibdiag.errors import InputError
 
-Channels = str | Sequence[str | int] | None
+if TYPE_CHECKING:
+    from vibdiag_edge import Model
 
 
+@gathered_notices()
 def read_recordings(
     path: str | os.PathLike[str], rate: float | None = None, channels: Channels = None
 ) -> list[Recording]:
-    path, spell = Path(path), Spellings()
-    if path.is_dir():
-        found = [
-            replace(_file(f, rate), label=spell(folder_label(parts[0])) if len(parts) > 1 else None)
-            for f in sorted(path.rglob("*"))
-            if f.suffix in (".wav", ".csv") and (parts := f.relative_to(path).parts)
-        ]
-    elif path.suffix == ".csv" and "file" in (lines := read_text(path).splitlines())[0]:
-        found = [
-            replace(
-                _file(path.parent / row["file"], rate),
-                label=spell(row["label"]),
-                condition=row.get("condition"),
-            ).between(float(row.get("start") or 0), float(row.get("end") or math.inf))
-            for row in csv.DictReader(lines)
-        ]
-    else:
-        found = [_file(path, rate)]
-    if channels:
-        wanted = channels.split(",") if isinstance(channels, str) else list(map(str, channels))
-        found = [
-            r.with_channels([int(c) if c.isdigit() else r.channels.index(c) for c in wanted]) for r in found
-        ]
-    return found
+    """The recordings in a file, a folder or a manifest. `rate` is for files that give none."""
+    recordings = _collect(Path(path), Options(rate, parse_channels(channels)), Spellings())
+    if channels is not None:
+        return recordings
+    return [_in_order(recording, recordings[0].channels) for recording in recordings]
 
 
+@gathered_notices()
 def recordings_for(
-    model: Any, path: str | os.PathLike[str], rate: float | None = None, channels: Channels = None
+    model: "Model", path: str | os.PathLike[str], rate: float | None = None, channels: Channels = None
 ) -> list[Recording]:
-    spell = Spellings(model.classes)
-    found = [
-        replace(r.at_rate(model.rate), label=spell(r.label)) for r in read_recordings(path, rate, channels)
-    ]
-    for r in found:
-        if len(r.channels) != len(model.channels):
-            raise InputError(f"{r.path} has {len(r.channels)} channels and the model {len(model.channels)}.")
-        if r.frames < model.window:
-            raise InputError(f"{r.path} is shorter than one window of {model.window} samples.")
-    return found
+    """The same, with the model's rate, channels and spelling of labels, and each a window or longer."""
+    options = Options(rate, parse_channels(channels), tuple(model.channels))
+    recordings = [r.at_rate(model.rate) for r in _collect(Path(path), options, Spellings(model.classes))]
+    for recording in recordings:
+        _check_channels(recording, options)
+    return at_least(model.window, recordings)
 
 
-def _file(path: Path, rate: float | None) -> Recording:
-    if path.suffix == ".wav":
-        return wav.read(path)
-    header, *lines = read_text(path).splitlines()
-    names, values = header.split(","), np.loadtxt(lines, delimiter=",", ndmin=2)
-    if names[0].lower() in ("t", "time"):
-        rate = round((len(values) - 1) / (values[-1, 0] - values[0, 0]), 1)
-        names, values = names[1:], values[:, 1:]
-    if rate is None:
-        raise InputError(f"{path} does not give its sample rate. Give it with --rate HZ.")
-    return Recording(path, rate, tuple(names), len(values), InMemory(values), tuple(range(len(names))))
+@gathered_notices()
+def at_least(window: int, recordings: list[Recording]) -> list[Recording]:
+    """The recordings that hold a window. The others get a notice, and if there is none, an error."""
+    if not (kept := [recording for recording in recordings if recording.frames >= window]):
+        longest = max(recordings, key=lambda recording: recording.frames)
+        raise InputError(
+            f"{longest.path} is shorter than one window: it has {longest.frames} samples without a gap, and a "
+            f"window is {window}. Record for longer, or train with a shorter --window."
+        )
+    usable = {recording.path for recording in kept}
+    for recording in recordings:
+        if recording.frames < window:
+            what = "parts of it are skipped, as they are" if recording.path in usable else "skipped, as it is"
+            notice(recording.path, f"{what} shorter than one window of {window} samples.")
+    return kept
+
+
+def _collect(path: Path, options: Options, spell_label: Spellings) -> list[Recording]:
+    if options.rate is not None and not 1e-3 < options.rate < 1e9:
+        raise InputError(f"--rate must be a number of hertz above 0, such as 6400, not {options.rate:g}.")
+    if path.is_dir():
+        found = list(read_folder(path, options))
+    elif manifest := open_manifest(path):
+        found = list(manifest.recordings(options))
+    else:
+        found = read_file(path, options)
+    if not found:
+        raise InputError(
+            f"{path} holds no recordings. Give a recording, a folder with one sub-folder of them per label, "
+            "or a manifest that lists them under `file` and `label`."
+        )
+    spell_condition = Spellings()
+    return [replace(r, label=spell_label(r.label), condition=spell_condition(r.condition)) for r in found]
+
+
+def _in_order(recording: Recording, names: tuple[str, ...]) -> Recording:
+    positions = by_name(recording.channels, names)
+    return (
+        recording.with_channels(positions)
+        if positions and len(names) == len(recording.channels)
+        else recording
+    )
+
+
+def _check_channels(recording: Recording, options: Options) -> None:
+    found, needed = recording.channels, options.preferred
+    keys, needed_keys = ([label_key(n) for n in names if not n.isdecimal()] for names in (found, needed))
+    misplaced = any(
+        key in needed_keys and key != other for key, other in zip(keys, needed_keys, strict=False)
+    )
+    if len(found) != len(needed) or (misplaced and not options.channels):
+        raise InputError(
+            f"{recording.path} has {len(found)} channel(s) ({listing(found)}), and the model needs "
+            f"{len(needed)} ({listing(needed)}). Choose them, in the model's order, with --channels."
+        )
+    if keys and needed_keys and keys != needed_keys and not options.channels:
+        notice(recording.path, f"channels {listing(found)} are taken for the model's {listing(needed)}.")

@@ -1,7 +1,5 @@
 """A recording: a stretch of signal with no gaps, read only when it is needed."""
 
-import logging
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,13 +8,13 @@ import numpy as np
 
 from vibdiag.data.samples import Samples
 from vibdiag.errors import InputError
+from vibdiag_edge.limits import RATE_TOLERANCE
 
-RATE_TOLERANCE = 0.01
 BLOCK_FRAMES = 1 << 16
 
 
-def same_rate(one: float, other: float) -> bool:
-    return math.isclose(one, other, rel_tol=RATE_TOLERANCE)
+def same_rate(rate: float, nominal: float) -> bool:
+    return abs(rate / nominal - 1) <= RATE_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +35,9 @@ class Recording:
         return self.start + self.frames / self.rate
 
     def read(self, first: int = 0, count: int | None = None) -> np.ndarray:
-        """The samples, or `count` frames of them, as float64 of shape (channels, frames)."""
-        block = self.samples.read(self.first + first, self.frames - first if count is None else count)
+        """The samples, or at most `count` frames of them, as float64 of shape (channels, frames)."""
+        left = self.frames - first
+        block = self.samples.read(self.first + first, left if count is None else min(count, left))
         return np.ascontiguousarray(block.T[list(self.columns)])
 
     def windows(self, length: int) -> Iterator[tuple[float, np.ndarray]]:
@@ -50,12 +49,13 @@ class Recording:
             for offset in range(0, block.shape[1], length):
                 yield self.start + (first + offset) / self.rate, block[:, offset : offset + length].copy()
 
+    def part(self, first: int, frames: int) -> "Recording":
+        return replace(self, first=self.first + first, frames=frames, start=self.start + first / self.rate)
+
     def between(self, start: float, end: float) -> "Recording":
         """The part that lies between two times in the file. It may be empty."""
         first, last = (round(min(max((t - self.start) * self.rate, 0), self.frames)) for t in (start, end))
-        return replace(
-            self, first=self.first + first, frames=last - first, start=self.start + first / self.rate
-        )
+        return self.part(first, last - first)
 
     def with_channels(self, positions: Sequence[int]) -> "Recording":
         return replace(
@@ -70,10 +70,9 @@ class Recording:
             return self
         if self.rate < rate:
             raise InputError(
-                f"{self.path} is sampled at {self.rate:g} Hz, below the model's {rate:g} Hz, so it lacks the "
-                f"upper frequencies. Record at {rate:g} Hz or more, or train a model at {self.rate:g} Hz."
+                f"{self.path} has a sample rate of {self.rate:g} Hz, below the model's {rate:g} Hz, so it lacks "
+                f"the upper frequencies. Record at {rate:g} Hz or more, or train a model at {self.rate:g} Hz."
             )
         from vibdiag.data.resampling import resample
 
-        logging.getLogger("vibdiag").warning(f"{self.path}: resampled from {self.rate:g} to {rate:g} Hz.")
         return resample(self, rate)

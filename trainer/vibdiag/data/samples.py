@@ -1,14 +1,17 @@
 """Where a recording's samples are kept until they are needed."""
 
+import tempfile
+import threading
+import weakref
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 
 class Samples(Protocol):
     def read(self, first: int, count: int) -> np.ndarray:
-        """Frames `first` to `first + count`, as float64 of shape (count, columns)."""
+        """Frames `first` to `first + count`, as a new float64 array of shape (count, columns)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,4 +19,38 @@ class InMemory:
     values: np.ndarray
 
     def read(self, first: int, count: int) -> np.ndarray:
-        return self.values[first : first + count].astype(np.float64)
+        with np.errstate(invalid="ignore"):  # a signalling NaN is a NaN like any other
+            return np.array(self.values[first : first + count], np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class SideBySide:
+    parts: list[Samples]
+
+    def read(self, first: int, count: int) -> np.ndarray:
+        return np.hstack([part.read(first, count) for part in self.parts])
+
+
+class Spool:
+    """Samples parsed from text. Past a few megabytes they go to a temporary file."""
+
+    def __init__(self, columns: int) -> None:
+        self.columns = columns
+        self.frames = 0
+        self._file = tempfile.SpooledTemporaryFile(8 << 20)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def append(self, block: np.ndarray) -> None:
+        self._file.seek(self.frames * self.columns * 8)
+        self._file.write(block.astype(np.float64).tobytes())
+        self.frames += len(block)
+
+    def read(self, first: int, count: int) -> np.ndarray:
+        with self._lock:
+            self._file.seek(first * self.columns * 8)
+            content = self._file.read(count * self.columns * 8)
+        return np.frombuffer(content).reshape(-1, self.columns).copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InMemory, (self.read(0, self.frames),)

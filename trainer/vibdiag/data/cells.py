@@ -1,0 +1,87 @@
+"""The text of one cell: a number as people and loggers write it, or a column's name and unit."""
+
+import math
+import re
+import unicodedata
+
+MISSING = re.compile(r"|-+|n/?a|null|none|nan\(.*\)|[-+]?1[.,]#\w+|#[\w/]+[!?]?", re.IGNORECASE)
+GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(?!\{mark})([.,]\d*)?") for mark in ",."}
+WITH_UNIT = re.compile(r"(.*\d) ?(?:m?g|m?m/s\^?2?|m?V|[mμu]?s)")
+# The date is passed over: it does not bear on the rate, and 01/02 is ambiguous.
+TIME_OF_DAY = re.compile(
+    r"(?:[\w ,./-]{6,24}[ T_])?(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:](\d+))? ?(?:[AP]M|Z|UTC|[-+]\d\d:?\d\d)?",
+    re.IGNORECASE,
+)
+BRACKETED_UNIT = re.compile(r"\s*(\([^()]*\)|\[(?!\d+\])[^\[\]]*\])$")
+SECONDS = {
+    word: seconds
+    for seconds, words in {
+        60.0: "min minutes",
+        1.0: "s sec secs second seconds",
+        1e-3: "ms msec millis millisecond milliseconds",
+        1e-6: "μs us μsec usec micros microsecond microseconds",
+        1e-9: "ns nsec nanos nanosecond nanoseconds",
+    }.items()
+    for word in words.split()
+}
+
+
+def number(cell: str, thousands: str = ",") -> float | None:
+    """The cell's value: NaN if it is empty or says so, seconds for a time of day, None for other text."""
+    cell = cell.strip()
+    if len(cell) > 64:
+        return None
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+    if ":" in cell:
+        return _seconds(cell)
+    if thousands and thousands in cell and GROUPED[thousands].fullmatch(cell):
+        cell = cell.replace(thousands, "")
+    try:
+        return None if "_" in cell else float(cell.replace(",", "."))
+    except ValueError:
+        if match := WITH_UNIT.fullmatch(cell):
+            return number(match[1], thousands)
+        if re.fullmatch(r"[-+]?\d{1,3}([ ']\d{3})+([.,]\d*)?", cell):
+            return number(re.sub("[ ']", "", cell), "")
+        return math.nan if MISSING.fullmatch(cell) else None
+
+
+def is_number(cell: str) -> bool:
+    return bool(cell.strip()) and number(cell) is not None
+
+
+def thousands_mark(column: list[str]) -> str:
+    """The mark that groups digits in these cells: one that always could, where something shows it does."""
+    for mark, other in (",.", ".,"):
+        marked = [cell for cell in column if mark in cell]
+        if marked and all(GROUPED[mark].fullmatch(cell) for cell in marked):
+            whole = sum(bool(re.fullmatch(r"-?\d{3}", cell)) for cell in column)
+            if whole or any(other in cell for cell in column):
+                return mark
+    return ""
+
+
+def words(name: str) -> list[str]:
+    """The words of a name such as `timeStamp_ms` or `Time (µs)`, in lower case."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"(?:[^\W_]|/)+", spaced.casefold())
+
+
+def without_unit(name: str) -> str:
+    return BRACKETED_UNIT.sub("", unicodedata.normalize("NFKC", name).strip()) or name.strip()
+
+
+def time_unit(name: str) -> float | None:
+    """Seconds per unit, if the name gives a unit of time."""
+    parts = [part for word in words(name) for part in word.split("/")]
+    return next((SECONDS[part] for part in reversed(parts) if part in SECONDS), None)
+
+
+def _seconds(cell: str) -> float | None:
+    if not (match := TIME_OF_DAY.fullmatch(cell)):
+        return None
+    whole = 0
+    for part in filter(None, match.groups()[:3]):
+        whole = whole * 60 + int(part)
+    return float(f"{whole}.{match[4] or 0}")

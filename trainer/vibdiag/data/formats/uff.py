@@ -1,0 +1,42 @@
+"""Universal File Format: the time responses among its data sets 58 and 58b."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyuff
+
+from vibdiag.data.cells import time_unit
+from vibdiag.data.samples import InMemory
+from vibdiag.data.table import NotARecording, Options, Table, check_size, round_rate
+
+GENERAL, TIME_RESPONSE = 0, 1  # function types
+FREQUENCY = 18  # a type of abscissa
+
+
+def read(path: Path, options: Options) -> list[Table]:
+    check_size(path, path.stat().st_size)
+    file = pyuff.UFF(str(path))
+    sets = [file.read_sets(int(index)) for index in np.flatnonzero(file.get_set_types() == 58)]
+    tables = [
+        _table(found)
+        for found in sets
+        if found["func_type"] in (GENERAL, TIME_RESPONSE)
+        and found["abscissa_spec_data_type"] != FREQUENCY
+        and np.isrealobj(found["data"])
+    ]
+    if not tables:
+        raise NotARecording(path, "it has no whole time response (data set 58). Export the waveform.")
+    return tables
+
+
+def _table(found: dict[str, Any]) -> Table:
+    name = "" if found["id1"].upper() == "NONE" else found["id1"]
+    values = found["data"][: found["num_pts"]]  # the last line may be padded with zeros
+    if len(values) < found["num_pts"]:
+        raise EOFError(f"{len(values)} of {found['num_pts']} samples are there")
+    unit = time_unit(found["abscissa_axis_units_lab"]) or 1
+    if found["abscissa_spacing"]:
+        return Table.of(name, values, round_rate(1 / (found["abscissa_inc"] * unit)))
+    columns = np.column_stack([found["x"][: len(values)] * unit, values])
+    return Table(["time (s)", name], InMemory(columns), len(values))

@@ -1,0 +1,149 @@
+"""Manifests: a table of `file` and `label`, and optionally `condition`, `start` and `end`."""
+
+import io
+import math
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from vibdiag.data.cells import SECONDS, number, time_unit, without_unit, words
+from vibdiag.data.decoding import read_lines, read_text
+from vibdiag.data.formats import delimited, read_file, reader_for, reading
+from vibdiag.data.labels import label_key
+from vibdiag.data.layout import Row, cell, is_comment
+from vibdiag.data.notices import notice
+from vibdiag.data.recording import Recording
+from vibdiag.data.rows import Numbered
+from vibdiag.data.table import Options
+from vibdiag.errors import InputError
+
+HEADINGS = {
+    heading: field
+    for field, headings in {
+        "file": "file filename filepath path",
+        "label": "label class",
+        "condition": "condition",
+        "start": "start starttime",
+        "end": "end endtime stop",
+    }.items()
+    for heading in headings.split()
+}
+HEADER_WITHIN = 30  # rows
+END_SLACK = 1.0  # seconds by which a typed end may overshoot
+
+
+@dataclass(frozen=True)
+class Manifest:
+    path: Path
+    header: Row
+    rows: list[Numbered]
+
+    def recordings(self, options: Options) -> Iterator[Recording]:
+        columns = self._columns()
+        read = cache(lambda file: read_file(file, options))
+        for line, row in self.rows:
+            if not "".join(row).strip() or (is_comment(row) and not self._locate(row[0]).is_file()):
+                continue
+            where = f"{self.path}, line {line}"
+            if any(text.strip() for text in row[len(self.header) :]):
+                raise InputError(
+                    f"{where} has more cells than the header. Put quotes round text with a comma."
+                )
+            entry = {field: cell(row, column) for field, column in columns.items()}
+            file = self._locate(entry["file"])
+            if not file.is_file():
+                raise InputError(
+                    f"{where}: there is no file {entry['file']!r}. Paths are relative to the manifest."
+                )
+            start, end = (
+                _seconds(where, self.header[columns[field]], entry[field]) if entry.get(field) else default
+                for field, default in (("start", 0.0), ("end", math.inf))
+            )
+            for part in _between(where, read(file), start, end):
+                yield replace(part, label=entry.get("label"), condition=entry.get("condition"))
+
+    def _columns(self) -> dict[str, int]:
+        """Each field's column. Its proper name comes before another word for it."""
+        columns: dict[str, int] = {}
+        for column, name in sorted(enumerate(self.header), key=lambda item: _key(item[1]) != _field(item[1])):
+            if (field := _field(name)) and field not in columns:
+                columns[field] = column
+            elif name.strip():
+                notice(
+                    self.path,
+                    f"column {name!r} is not used. Those read are file, label, condition, start, end.",
+                )
+        return columns
+
+    def _locate(self, typed: str) -> Path:
+        """The file as Windows or a Mac would find it: with either slash, whatever the case or the accents' form."""
+        path = self.path.parent
+        for part in Path(typed.strip('"').replace("\\", "/").replace("\0", "")).parts:
+            if not os.path.exists(path / part) and os.path.isdir(path):
+                alike = [name for name in os.listdir(path) if label_key(name) == label_key(part)]
+                part = alike[0] if len(alike) == 1 else part
+            path /= part[:255]
+        return path
+
+
+def open_manifest(path: Path) -> Manifest | None:
+    """None if the file is something else."""
+    with reading(path):
+        for rows in _readings(path):
+            for _, row in islice(rows, HEADER_WITHIN):
+                if _is_header(row):
+                    return Manifest(path, row, list(rows))
+    return None
+
+
+def _readings(path: Path) -> Iterator[Iterator[Numbered]]:
+    """The file's rows, in each way that it might be a manifest."""
+    if reader_for(path) == "workbook":
+        from vibdiag.data.formats.workbook import sheets
+
+        yield from (rows for _, rows in sheets(path))
+    elif reader_for(path) == "delimited":
+        head = [line[:2000] for line in islice(read_lines(path), HEADER_WITHIN)]
+        for separator in delimited.SEPARATORS:
+            if any(_is_header(row) for line in head for _, row in delimited.split([line], separator)):
+                yield delimited.split(io.StringIO(read_text(path), newline=None), separator)
+
+
+def _key(name: str) -> str:
+    return "".join(word for word in words(without_unit(name)) if word not in SECONDS)
+
+
+def _field(name: str) -> str | None:
+    return HEADINGS.get(_key(name))
+
+
+def _is_header(row: Row) -> bool:
+    fields = [_field(name) for name in row if name.strip()]
+    return "file" in fields and ("label" in fields or all(fields))
+
+
+def _seconds(where: str, heading: str, text: str) -> float:
+    value = number(text, "")
+    if value is None or not value >= 0:
+        raise InputError(
+            f"{where}: {heading.strip()} is {text!r}. Give seconds from the file's start, such as 1.5."
+        )
+    return value * (time_unit(text.lstrip("0123456789.,")) or time_unit(heading) or 1)
+
+
+def _between(where: str, recordings: list[Recording], start: float, end: float) -> Iterable[Recording]:
+    path, duration = recordings[0].path, recordings[-1].end
+    if start >= end:
+        raise InputError(f"{where}: start ({start:g} s) must come before end ({end:g} s).")
+    if start >= duration or duration + END_SLACK < end < math.inf:
+        raise InputError(
+            f"{where}: start or end lies outside {path}, which lasts {duration:g} s. "
+            "Give seconds, or leave end empty for the rest of the file."
+        )
+    parts = [recording.between(start, end) for recording in recordings]
+    if not (parts := [part for part in parts if part.frames]):
+        raise InputError(f"{where}: {path} has no samples from {start:g} to {end:g} s. Change start or end.")
+    return parts

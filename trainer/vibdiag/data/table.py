@@ -1,0 +1,72 @@
+"""What every format's reader gives, before clocks are told from channels."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vibdiag.data.limits import MAX_LOADED_BYTES
+from vibdiag.data.samples import InMemory, Samples
+from vibdiag.errors import InputError
+
+
+class NotARecording(InputError):
+    """The file holds no signal at all, so a folder can do without it."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path} is not a recording: {reason}")
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user, or the model, knows that a file may not say."""
+
+    rate: float | None = None
+    channels: tuple[str, ...] = ()
+    preferred: tuple[str, ...] = ()  # a model's channels, taken if the file has them all
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of one length."""
+
+    names: list[str]  # "" if unnamed; a unit may follow in brackets
+    samples: Samples
+    frames: int
+    rate: float | None = None
+    group: str = ""  # a sheet or the like; groups are not taken to be simultaneous
+    clockless: bool = False  # the format has no place for a time column
+    capture: int | None = None  # frames in each capture, if the table is a series of them
+
+    @classmethod
+    def of(cls, name: str, values: np.ndarray, rate: float | None = None, group: str = "") -> "Table":
+        """A vector, or a matrix whose longer side is time."""
+        values = upright(values)
+        width = values.shape[1]
+        names = [f"{name}[{column}]" for column in range(width)] if name and width > 1 else [name] * width
+        return cls(names, InMemory(values), len(values), rate, group)
+
+
+def is_signal(values: np.ndarray) -> bool:
+    return values.dtype.kind in "iuf" and values.size > 1 and sum(side > 1 for side in values.shape) <= 2
+
+
+def upright(values: np.ndarray) -> np.ndarray:
+    values = np.atleast_2d(values.squeeze())
+    return values.T if values.shape[0] < values.shape[1] else values
+
+
+def check_size(path: Path, size: float) -> None:
+    if size > MAX_LOADED_BYTES:
+        raise InputError(
+            f"{path} holds over {MAX_LOADED_BYTES >> 30} GB, the limit for this format. "
+            "Split it, or save it as WAV, .npy or CSV, which have none."
+        )
+
+
+def round_rate(rate: float, doubt: float = 1e-5) -> float:
+    """The roundest rate within a relative `doubt`; by default, that of an interval printed to six digits."""
+    rounded = (float(f"{rate:.{digits}g}") for digits in range(1, 10))
+    return next((near for near in rounded if math.isclose(near, rate, rel_tol=doubt)), rate)

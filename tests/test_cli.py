@@ -84,7 +84,7 @@ def test_a_recording_that_does_not_fit_the_model_is_refused(cli, machine, tmp_pa
     ("label", "samples", "cause"),
     [
         ("rare", signal(300, 3 * WINDOW), "class rare has 3 usable"),
-        ("brief", signal(300, 100), "fewer than one window"),
+        ("brief", signal(300, 100), "shorter than one window"),
         ("dead", np.ones((1, 9 * WINDOW)), "flat"),
         ("holed", np.full((1, 9 * WINDOW), np.nan), "not finite"),
         ("wide", signal(300, 9 * WINDOW, channels=2), "channel"),

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from vibdiag.bands import profile_runs
-from vibdiag.data import Recording, label_key, read_recordings
+from vibdiag.data import Recording, at_least, gathered_notices, label_key, read_recordings
 from vibdiag.errors import InputError
 from vibdiag.progress import track
 from vibdiag.table import Table
@@ -124,7 +124,8 @@ def open_dataset(
                 f"{len(first.channels)}. Choose the ones they share with --channels."
             )
     rate = _common_rate(recordings)
-    recordings = [recording.at_rate(rate) for recording in recordings]
+    with gathered_notices():
+        recordings = [recording.at_rate(rate) for recording in recordings]
     window = window or _default_window(recordings, rate)
     return Dataset(
         _long_enough(recordings, window), rate, window, first.channels, _healthy(recordings, healthy)
@@ -168,15 +169,13 @@ def _default_window(recordings: list[Recording], rate: float) -> int:
 
 
 def _long_enough(recordings: list[Recording], window: int) -> list[Recording]:
-    kept = [recording for recording in recordings if recording.frames >= window]
-    labels = {recording.label for recording in kept}
+    """Each class on its own, so that none vanishes."""
+    classes: dict[str | None, list[Recording]] = {}
     for recording in recordings:
-        if recording.frames < window:
-            problem = f"{recording.path} has {recording.frames} samples, fewer than one window of {window}"
-            if recording.label not in labels:
-                raise InputError(f"{problem}. Record for longer, or use a shorter --window.")
-            log.warning(f"{problem}: left out.")
-    return kept
+        classes.setdefault(recording.label, []).append(recording)
+    with gathered_notices():
+        kept = {recording for members in classes.values() for recording in at_least(window, members)}
+    return [recording for recording in recordings if recording in kept]
 
 
 def _healthy(recordings: list[Recording], wanted: str | None) -> str | None:

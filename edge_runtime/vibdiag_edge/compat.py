@@ -101,3 +101,28 @@ def cumsum(values: "Array") -> "Array":
     from ulab import scipy
 
     return scipy.signal.sosfilt(((1, 0, 0, 1, -1, 0),), values)
+
+
+def fft_input(size: int, like: "Array" = None) -> "Array":
+    """Zeros, to fill and hand to `fft_power`. On a board they lie in the FFT's own scratchpad."""
+    if not ULAB:
+        return floats(np.zeros(size), like)
+    if size not in _scratchpads:
+        _scratchpads[size] = np.zeros(2 * size)
+    samples = _scratchpads[size][size:]
+    bits = np.frombuffer(samples, dtype=np.uint16)
+    bits *= 0  # cheaper than assigning, and unlike a float's product it clears a NaN
+    return samples
+
+
+def fft_power(samples: "Array") -> "Array":
+    """Squared magnitudes of the first half of the bins of an `fft_input`, good until the next FFT."""
+    size = len(samples)
+    if ULAB:
+        pad = _scratchpads[size]
+        utils.spectrogram(samples, scratchpad=pad, out=pad[:size])
+        power = pad[: size // 2]
+    else:
+        power = abs(np.fft.rfft(samples)[:-1])
+    power *= power
+    return power

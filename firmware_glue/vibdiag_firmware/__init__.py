@@ -4,24 +4,26 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vibdiag_edge.model import Model
     from vibdiag_firmware.gateway import Gateway
 
 
 def start(
     settings: dict,
-    model_path: "str | None" = None,
+    model: "Model | None" = None,
     folder: str = "vibdiag-data",
-    version: "str | None" = None,
+    problem: "str | None" = None,
     notice: "str | None" = None,
+    version: "str | None" = None,
 ) -> "Gateway":
-    """Make this platform's gateway. `folder` holds its log; `status` shows `version` and `notice`.
+    """Make this platform's gateway, with its log in `folder`.
 
-    A model that cannot be used leaves the console running, and `model_error` says why.
+    `status` shows `problem` (why there is no model), `notice` and `version`.
     """
     from vibdiag_firmware.gateway import Gateway
 
     if sys.implementation.name == "micropython":
         from vibdiag_firmware.mcu import Platform
     else:
-        from vibdiag_firmware.linux import Platform  # type: ignore[assignment]
-    return Gateway(Platform(settings), settings, model_path, folder, version, notice)
+        from vibdiag_firmware.linux.platform import Platform  # type: ignore[assignment]
+    return Gateway(Platform(settings, folder), settings, model, folder, problem, notice, version)

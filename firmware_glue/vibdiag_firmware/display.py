@@ -1,0 +1,136 @@
+"""The console's records as text for a person."""
+
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any
+
+    Record = dict[str, Any]
+
+BAR = 40
+
+
+def _table(rows: "Iterable[tuple[str, Any]]", width: int = 10) -> "Iterator[str]":
+    for name, value in rows:
+        if value is not None:
+            yield name + " " * max(1, width - len(name)) + _shown(value)
+
+
+def _shown(value: "Any") -> str:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return "%.6g" % value if isinstance(value, float) else str(value)
+
+
+def _span(seconds: int) -> str:
+    days, clock = seconds // 86400, (seconds // 3600 % 24, seconds // 60 % 60, seconds % 60)
+    return ("%d d " % days if days else "") + "%d:%02d:%02d" % clock
+
+
+def _date(seconds: "int | None") -> "str | None":
+    if seconds is None:
+        return None
+    # Some boards count from 2000.
+    epoch = 946684800 if time.gmtime(0)[0] == 2000 else 0
+    return "%04d-%02d-%02d %02d:%02d:%02d UTC" % tuple(time.gmtime(max(0, seconds - epoch))[:6])
+
+
+def _when(record: "Record") -> str:
+    boot = "boot %d " % record["boot"] if "boot" in record else ""
+    return _date(record["time"]) or boot + "+" + _span(record["uptime"])
+
+
+def _verdict(record: "Record", key: str = "verdict") -> "str | None":
+    return record[key] and record[key] + (" (%s)" % record["reason"] if record.get("reason") else "")
+
+
+def _checksum(record: "Record") -> "str | None":
+    return None if record["checksum"] is None else "%08x" % record["checksum"]
+
+
+def _status(record: "Record") -> "Iterator[str]":
+    rate = record["measured_rate"]
+    sensor = "%s, %d x %d samples" % (record["source"], record["channels"], record["window"])
+    rows = [
+        ("state", "%s, for %s" % (record["state"], _span(record["since"]))),
+        ("alarm", "ON" if record["alarm"] else "off"),
+        ("verdict", _verdict(record)),
+        ("level", record["level"]),
+        ("velocity", record["velocity"] and "%.2f mm/s" % record["velocity"]),
+        ("sensor", sensor + (" at %.6g Hz" % rate if rate else "")),
+        ("windows", "%(windows)d judged (%(milliseconds)d ms for the last), %(dropped)d dropped" % record),
+        ("trouble", record["trouble"]),
+        ("model", _checksum(record) or record["problem"] or "none"),
+        ("notice", record["notice"]),
+        ("gateway", " ".join([record["platform"], record["version"] or ""]).strip()),
+        ("memory", record["free_memory"] and "%d KB free" % (record["free_memory"] // 1024)),
+        ("uptime", _span(record["uptime"])),
+        ("clock", _date(record["time"]) or "not set"),
+    ]
+    return _table(rows + [("warning", warning) for warning in record["warnings"]])
+
+
+def _model(record: "Record") -> "Iterator[str]":
+    names = ("recipe", "classes", "healthy", "features", "channels", "rate", "window", "unit", "bytes")
+    return _table([(name, record[name]) for name in names] + [("checksum", _checksum(record))])
+
+
+def _features(record: "Record") -> "Iterator[str]":
+    rows = [("verdict", _verdict(record))]
+    rows += [(name, record[name]) for name in ("nearest", "confidence", "novelty")]
+    rows += [(name, record["features"].get(name)) for name in record["order"]]
+    return _table(rows, 2 + max([len(name) for name, _ in rows]))
+
+
+def _history(entry: "Record") -> "Iterator[str]":
+    facts = ""
+    if entry["event"] == "state":
+        facts = _verdict(entry, "state") or ""
+    elif entry["event"] == "trend":
+        facts = "%(state)s, level %(level).4g, highest %(highest).4g, over %(windows)d windows" % entry
+    elif entry["event"] == "start":
+        facts = "model " + (_checksum(entry) or "none") + (": " + entry["reason"] if entry["reason"] else "")
+    yield ("%s  %-6s %s" % (_when(entry), entry["event"], facts)).rstrip()
+
+
+def _watch(record: "Record") -> "Iterator[str]":
+    level = "" if record["level"] is None else "  level %.4g" % record["level"]
+    yield "%s  %s%s  [state: %s]" % (_when(record), _verdict(record), level, record["state"])
+
+
+def _spectrum(record: "Record") -> "Iterator[str]":
+    bands = record["bands"]
+    width, highest = record["rate"] / 2 / len(bands), max(bands) or 1
+    yield "channel %d, RMS in each band" % record["channel"]
+    for index, rms in enumerate(bands):
+        bar = "#" * round(BAR * rms / highest)
+        yield ("%6.0f-%-6.0f Hz %9.3g %s" % (index * width, (index + 1) * width, rms, bar)).rstrip()
+
+
+def _capture(record: "Record") -> "Iterator[str]":
+    if record["first"] == 0:
+        yield ",".join(["time"] + ["ch%d" % index for index in range(len(record["samples"]))])
+    for index, row in enumerate(zip(*record["samples"])):
+        yield "%.7f," % ((record["first"] + index) / record["rate"]) + ",".join(["%.7g" % x for x in row])
+
+
+def _unknown(header: "Record") -> "Iterator[str]":
+    shape = "%(channels)d x %(window)d samples at %(rate).6g Hz" % header
+    yield "%d  %s  %s" % (header["number"], _date(header["time"]) or "time not known", shape)
+
+
+DISPLAYS: "dict[str, Callable[[Record], Iterable[str]]]" = {
+    "help": lambda record: _table(record["commands"], 20),
+    "status": _status,
+    "model": _model,
+    "features": _features,
+    "history": _history,
+    "watch": _watch,
+    "spectrum": _spectrum,
+    "selftest": lambda record: ["self-test passed"],
+    "capture": _capture,
+    "unknown": _unknown,
+    "clock": lambda record: [_date(record["time"]) or "not set"],
+}

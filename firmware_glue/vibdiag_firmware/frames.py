@@ -1,0 +1,96 @@
+"""Binary frames, each with a sequence number and a CRC."""
+
+import binascii
+import struct
+
+from vibdiag_edge.limits import MAX_CHANNELS
+from vibdiag_firmware.source import LOST_SAMPLES, WRONG_CHANNELS
+from vibdiag_firmware.stream import Stream
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any
+
+SYNC = b"\xb5V"
+HEADER = "<2sBBBHHf"  # sync, sample type, flags, channels, sequence, samples per channel, rate
+HEADER_SIZE = struct.calcsize(HEADER)
+MAX_PAYLOAD = 1024
+FIRST = 1
+SIZES = {"h": 2, "H": 2, "f": 4}
+
+
+def encode(
+    sequence: int, values: "Sequence[Any]", channels: int, rate: float, code: str = "f", first: bool = False
+) -> bytes:
+    """One frame of interleaved `values`. `first` says that it does not continue the frame before."""
+    count = len(values) // channels
+    frame = struct.pack(HEADER, SYNC, ord(code), FIRST * first, channels, sequence & 0xFFFF, count, rate)
+    frame += struct.pack("<%d%s" % (len(values), code), *values)
+    return frame + struct.pack("<I", binascii.crc32(frame))
+
+
+class Parser:
+    def __init__(self) -> None:
+        self._pending = b""
+
+    def feed(self, chunk: bytes) -> "Iterator[tuple[int, bool, int, float, Sequence[float]]]":
+        """Yield each sound frame as (sequence, first, channels, rate, values), and skip all else."""
+        data, start = self._pending + chunk, 0
+        while 0 <= (start := data.find(SYNC, start)) <= len(data) - HEADER_SIZE:
+            _, kind, flags, channels, sequence, count, rate = struct.unpack_from(HEADER, data, start)
+            size = SIZES.get(chr(kind), 0) * channels * count
+            end = start + HEADER_SIZE + size
+            if 0 < size <= MAX_PAYLOAD and channels <= MAX_CHANNELS and (rate == 0 or 1 <= rate < 1e9):
+                if len(data) < end + 4:
+                    break
+                if binascii.crc32(memoryview(data)[start:end]) == struct.unpack_from("<I", data, end)[0]:
+                    values = struct.unpack_from("<%d%s" % (channels * count, chr(kind)), data, end - size)
+                    yield sequence, bool(flags & FIRST), channels, rate, values
+                    start = end + 4
+                    continue
+            start += 1
+        # With no sync in sight, the last byte may still be the start of one.
+        self._pending = data[start:]
+
+
+class FrameSource(Stream):
+    def resynchronise(self) -> None:
+        super().resynchronise()
+        self._parser = Parser()
+        self._expected: int | None = None
+        self._unframed = 0
+
+    def fell_silent(self) -> None:
+        """A pause loses nothing that the sequence numbers would not show."""
+        self.meter.interrupt()
+
+    def decode(self, chunk: bytes) -> "Iterator[None]":
+        self._unframed += len(chunk)
+        for sequence, first, channels, rate, values in self._parser.feed(chunk):
+            self._unframed = 0
+            if first:
+                self._begin_capture()
+            elif self._expected not in (None, sequence):
+                self.drop(LOST_SAMPLES, "frames were lost or damaged")
+                self.meter.interrupt()
+            self._expected = (sequence + 1) & 0xFFFF
+            if self._accepts(channels):
+                self.stated_rate = rate
+                self.rate = rate or self.rate
+                yield from self.put(values)
+        if self._unframed > 2 * MAX_PAYLOAD + len(chunk):
+            self._unframed = 0
+            self.drop(LOST_SAMPLES, "the bytes are not frames: check the format and the baud rate")
+
+    def _begin_capture(self) -> None:
+        if self.starved and self.filled:
+            self.drop(LOST_SAMPLES, "the node's captures are shorter than %d samples" % self.window.length)
+        self.restart()
+        self.meter.interrupt()
+
+    def _accepts(self, channels: int) -> bool:
+        self.width = self.width or channels
+        if channels != self.width:
+            self.drop(WRONG_CHANNELS, "the sensor sends %d channel(s), not %d" % (channels, self.width))
+        return channels == self.width

@@ -1,0 +1,128 @@
+"""The host's end of a gateway's console. Each line has a checksum, and a damaged exchange is repeated."""
+
+import json
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import serial
+from serial.tools import list_ports
+
+from vibdiag.errors import InputError
+from vibdiag_firmware.seal import seal, unseal
+
+BAUD = 115200
+PATIENCE = 30.0
+LONGEST_LINE = 1 << 20
+
+
+class Refused(InputError):
+    """The gateway understood the command, and could not carry it out."""
+
+
+class Garbled(InputError):
+    """The reply was damaged or did not come."""
+
+
+class Link:
+    def __init__(self, port: serial.Serial) -> None:
+        self._port = port
+        self._received = b""
+        self._tag = random.randrange(10**6)
+        self.retries = 0
+
+    def ask(self, command: str, timeout: float = 2.0, patience: float = PATIENCE) -> dict[str, Any]:
+        """The record of a command that gives one."""
+        return self.records(command, timeout, patience)[0]
+
+    def records(self, command: str, timeout: float = 2.0, patience: float = PATIENCE) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.lines(command + " --json", timeout, patience)]
+
+    def lines(self, command: str, timeout: float = 2.0, patience: float = PATIENCE) -> list[str]:
+        """A command's whole reply. A gateway in mid-capture answers late, so each try waits longer."""
+        deadline = time.monotonic() + patience
+        while True:
+            began = time.monotonic()
+            try:
+                return list(self.stream(command, timeout))
+            except Garbled:
+                if time.monotonic() >= deadline:
+                    raise
+                self.retries += 1
+                if time.monotonic() - began >= timeout:
+                    timeout *= 2
+
+    def stream(self, command: str, timeout: float) -> Iterator[str]:
+        """A command's reply, line by line as it comes, with `timeout` for each."""
+        if not (command.isascii() and command.isprintable()):
+            raise InputError(f"{command!r} is not a console command: try help.")
+        self._tag += 1
+        tag = b"@%d" % self._tag
+        self.send(seal(tag + b" " + command.encode()))
+        deadline, has_begun = time.monotonic() + timeout, False
+        while True:
+            line = self._line(deadline)
+            # A prompt or an echo may come before the first line.
+            reply = unseal(line[line.find(b"@") :])
+            if reply == b"@?" or (reply is None and (has_begun or tag in line)):
+                raise Garbled(f"{self._port.port}: the link damages the data. Check the cable.")
+            if not (reply and reply.startswith(tag)):
+                continue
+            mark, text = reply[len(tag) : len(tag) + 1], reply[len(tag) + 1 :].decode(errors="replace")
+            if mark == b".":
+                return
+            if mark == b"!":
+                raise Refused(f"{self._port.port}: {text}")
+            if mark == b"+":
+                yield text
+                deadline, has_begun = time.monotonic() + timeout, True
+
+    def send(self, line: bytes) -> None:
+        """Send a bare line. An empty one stops `watch`, and ends whatever was half typed."""
+        try:
+            self._port.write(line + b"\n")
+        except serial.SerialTimeoutException:
+            self._port.reset_input_buffer()
+
+    def _line(self, deadline: float) -> bytes:
+        while time.monotonic() < deadline:
+            line, ended, rest = self._received.partition(b"\n")
+            if ended:
+                self._received = rest
+                return line
+            self._received = self._received[-LONGEST_LINE:] + self._port.read(self._port.in_waiting or 1)
+        raise Garbled(
+            f"{self._port.port}: no gateway answers. Check the port and the cable, and reset the board; "
+            "a new board needs `vibdiag flash` first."
+        )
+
+
+def find_port() -> str:
+    """The computer's one USB serial port."""
+    found = sorted(port.device for port in list_ports.comports() if port.vid is not None)
+    if len(found) != 1:
+        seen = (
+            f"There are several serial ports ({', '.join(found)})" if found else "No USB serial port is there"
+        )
+        raise InputError(f"{seen}. Plug in the gateway, and name its port with --port.")
+    return found[0]
+
+
+@contextmanager
+def connect(port: str | None = None, patience: float = 10.0, baud: int = BAUD) -> Iterator[Link]:
+    """Open a gateway's console, wait until it answers, and set its clock."""
+    name = port or find_port()
+    try:
+        opened = serial.Serial(name, baud, timeout=0.1, write_timeout=5, exclusive=True)
+    except (serial.SerialException, ValueError) as error:
+        raise InputError(
+            f"{name} cannot be opened ({error}). Check its name, and that no other program is using it."
+        ) from error
+    with opened:
+        link = Link(opened)
+        link.send(b"\x15")
+        link.ask("clock", 0.5, patience)
+        link.ask(f"clock {round(time.time())}")
+        yield link

@@ -9,11 +9,10 @@ import numpy as np
 from vibdiag.data import clock
 from vibdiag.data.cells import without_unit
 from vibdiag.data.channels import by_name, channel_names, listing, pick
-from vibdiag.data.limits import MAX_COLUMNS
 from vibdiag.data.notices import notice
 from vibdiag.data.recording import Recording, same_rate
 from vibdiag.data.samples import Samples, SideBySide
-from vibdiag.data.table import NotARecording, Options, Table
+from vibdiag.data.table import NotARecording, Options, Table, check_width
 from vibdiag.data.timeline import Timeline, survey
 from vibdiag.errors import InputError
 from vibdiag_edge.limits import MAX_CHANNELS, MIN_WINDOW
@@ -40,11 +39,12 @@ Clock = tuple[Column, np.ndarray]  # with its first values
 
 def assemble(path: Path, tables: list[Table], options: Options) -> list[Recording]:
     tables = [table for table in tables if table.frames >= MIN_WINDOW or (table.clockless and table.frames)]
-    if sum(len(table.names) for table in tables) > MAX_COLUMNS:
-        raise InputError(f"{path} is over the limit of {MAX_COLUMNS} columns. Save only those you need.")
+    check_width(path, sum(len(table.names) for table in tables))
     signals, clocks = _sort_columns(tables)
     if not signals:
         raise NotARecording(path, f"it has no column of {MIN_WINDOW} or more samples, other than time.")
+    if clocks and all(clock.is_frequency(column.name) for column, _ in clocks):
+        raise NotARecording(path, "it is a spectrum. Export the time waveform.")
     names, chosen = _choose(path, signals, options)
     table = chosen[0].table
     clocks = [c for c in clocks if (c[0].table.frames, c[0].table.group) == (table.frames, table.group)]
@@ -55,7 +55,7 @@ def assemble(path: Path, tables: list[Table], options: Options) -> list[Recordin
     if not len(gaps):
         return [whole]
     if not (stretches := list(_stretches(whole, gaps))):
-        raise InputError(f"{path}: its time column runs backward or is full of gaps. {NO_CLOCK}")
+        raise InputError(f"{path}: its time or index column is full of gaps. {NO_CLOCK}")
     notice(
         path,
         f"its time or index column has {len(gaps)} gap(s), the first {gaps[0, 0] / rate:g} s in. "
@@ -108,12 +108,15 @@ def _timing(path: Path, table: Table, clocks: list[Clock], given: float | None) 
     best = {
         clock.is_index(column.name, head): column
         for column, head in sorted(clocks, key=lambda found: clock.merit(found[0].name, found[1]))
+        if clock.is_telling(column.name, head)
     }
     timelines: dict[bool, Timeline] = {index: survey(c.read, table.frames) for index, c in best.items()}
     rate = table.rate
     if time := timelines.get(False):
         if not time.steady:
-            raise InputError(f"{path}: the rate changes within the file. Split it there. {NO_CLOCK}")
+            raise InputError(
+                f"{path}: its time runs backward, or its rate changes. Sort or split it. {NO_CLOCK}"
+            )
         rate = clock.clock_rate(path, best[False].name, time, rate or given) or rate
     rate = given if rate is None else rate
     if rate is None:

@@ -26,7 +26,7 @@ def positional(count: int) -> tuple[str, ...]:
 
 
 def channel_names(headings: Sequence[str]) -> tuple[str, ...]:
-    """A distinct name for each column. One that is missing, repeated or a number gives way to the position."""
+    """A distinct name for each column: its position, if its heading is missing, repeated or a number."""
     names = [tidy(without_unit(heading))[:100] for heading in headings]
     keys = list(map(label_key, names))
     return tuple(

@@ -27,6 +27,15 @@ def is_clock(name: str, values: np.ndarray) -> bool:
     return max(rises, falls) >= max(8, 10 * min(rises, falls))
 
 
+def is_telling(name: str, values: np.ndarray) -> bool:
+    """Whether a clock can be believed. A column that creeps up under another name may be a temperature."""
+    return _names_time(name) or values[0] > 1e9 or max(_moves(values)) > len(values) / 100
+
+
+def is_frequency(name: str) -> bool:
+    return any(word in ("hz", "khz", "cpm") or word.startswith("freq") for word in words(name))
+
+
 def is_index(name: str, values: np.ndarray) -> bool:
     """Whether a clock counts samples, not time."""
     if _names_time(name):
@@ -50,7 +59,7 @@ def clock_rate(path: Path, name: str, timeline: Timeline, given: float | None) -
     likely = [unit for unit in likely if 1e9 < timeline.origin * unit < 4e9] or likely  # Unix time
     if given:
         agreeing = (rates[unit] for unit in UNITS if same_rate(rates[unit], given))
-        return next(agreeing, rates[1.0] if likely == [1.0] else None)
+        return next(agreeing, rates[1.0] if likely == [1.0] and (_names_time(name) or not name) else None)
     if words(name) == ["timestamp"] and timeline.step >= 1 and 1e-3 in likely:
         return rates[1e-3]  # as Edge Impulse has it
     if len(likely) == 1:
@@ -68,4 +77,4 @@ def _names_time(name: str) -> bool:
 
 
 def _moves(values: np.ndarray) -> tuple[int, int]:
-    return np.count_nonzero(values[1:] > values[:-1]), np.count_nonzero(values[1:] < values[:-1])
+    return int(np.sum(values[1:] > values[:-1])), int(np.sum(values[1:] < values[:-1]))

@@ -34,7 +34,7 @@ def read_recordings(
 def recordings_for(
     model: "Model", path: str | os.PathLike[str], rate: float | None = None, channels: Channels = None
 ) -> list[Recording]:
-    """The same, with the model's rate, channels and spelling of labels, and each a window or longer."""
+    """The same, at the model's rate, with its channels and spelling of labels."""
     options = Options(rate, parse_channels(channels), tuple(model.channels))
     recordings = [r.at_rate(model.rate) for r in _collect(Path(path), options, Spellings(model.classes))]
     for recording in recordings:
@@ -44,12 +44,12 @@ def recordings_for(
 
 @gathered_notices()
 def at_least(window: int, recordings: list[Recording]) -> list[Recording]:
-    """The recordings that hold a window. The others get a notice, and if there is none, an error."""
+    """Those that hold a window. The others get a notice; if none is left, it is an error."""
     if not (kept := [recording for recording in recordings if recording.frames >= window]):
         longest = max(recordings, key=lambda recording: recording.frames)
         raise InputError(
-            f"{longest.path} is shorter than one window: it has {longest.frames} samples without a gap, and a "
-            f"window is {window}. Record for longer, or train with a shorter --window."
+            f"{longest.path} is shorter than one window: it has {longest.frames} samples without a gap, "
+            f"and a window is {window}. Record for longer, or train with a shorter --window."
         )
     usable = {recording.path for recording in kept}
     for recording in recordings:

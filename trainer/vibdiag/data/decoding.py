@@ -36,4 +36,4 @@ def read_lines(path: str | os.PathLike[str]) -> Iterator[str]:
 def _decode(content: bytes) -> Any:
     from bs4 import UnicodeDammit
 
-    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])

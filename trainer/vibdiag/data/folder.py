@@ -1,22 +1,23 @@
 """Folders: one sub-folder per label, and stray files passed over."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from vibdiag.data.formats import read_file
-from vibdiag.data.labels import folder_label
+from vibdiag.data.labels import folder_label, is_hidden
 from vibdiag.data.manifest import open_manifest
 from vibdiag.data.notices import notice
 from vibdiag.data.recording import Recording
 from vibdiag.data.table import NotARecording, Options
 
-SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information"}
 # These cannot be recordings. Any other file is read, or is named in a notice.
-OTHER_SUFFIXES = {
-    *[".md", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".htm", ".html", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".svg", ".heic"],
-    *[".py", ".ipynb", ".m", ".toml", ".ini", ".yaml", ".yml", ".lnk", ".url", ".vib", ".onnx", ".tdms_index"],
-}
+OTHER_SUFFIX = re.compile(
+    r"[.](md|pdf|docx?|odt|rtf|pptx?|html?|png|jpe?g|gif|bmp|svg|heic"
+    r"|py|ipynb|m|toml|ini|ya?ml|lnk|url|vib|onnx|tdms_index)",
+    re.IGNORECASE,
+)
 
 
 def read_folder(root: Path, options: Options) -> Iterator[Recording]:
@@ -36,10 +37,10 @@ def read_folder(root: Path, options: Options) -> Iterator[Recording]:
 def _files(folder: Path, seen: set[Path]) -> Iterator[Path]:
     """In the same order on every system, and through links, but never round a loop of them."""
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
-        if path.name.startswith((".", "~$")) or path.name.lower() in SYSTEM_NAMES:
+        if is_hidden(path.name):
             continue
         if not path.is_dir():
-            if path.suffix.lower() not in OTHER_SUFFIXES:
+            if not OTHER_SUFFIX.fullmatch(path.suffix):
                 yield path
         elif path.resolve() not in seen:
             yield from _files(path, seen | {path.resolve()})

@@ -10,21 +10,22 @@ from urllib.parse import unquote
 from vibdiag.errors import InputError
 from vibdiag_edge.limits import MAX_LABEL_LENGTH
 
-# What a folder's name cannot hold on some system, what would hide it, and Windows' device names.
+# What systems and editors leave in folders.
+HIDDEN = r"[.]|~\$|(__macosx|thumbs[.]db|desktop[.]ini|\$recycle[.]bin|system volume information)$"
+DEVICE = r"(con|prn|aux|nul|com\d|lpt\d)([.]|$)"
+# What a folder's name cannot hold on some system, or cannot begin with.
 UNSAFE = re.compile(
-    r'[\x00-\x1f\x7f<>:"/\\|?*]|%(?=[0-9A-F]{2})|^[.]|[.]$|^_(?=_MACOSX$)'
-    r"|^(?=(con|prn|aux|nul|com\d|lpt\d)([.]|$)).",
-    re.IGNORECASE,
+    rf'[\x00-\x1f\x7f<>:"/\\|?*]|%(?=[0-9A-F]{{2}})|[.]$|^(?={HIDDEN}|{DEVICE}).', re.I | re.A
 )
 
 
 def label_key(label: str) -> str:
     """Equal for labels that differ only in case, in spaces, or in how an accent is stored."""
-    return "".join(tidy(label).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", tidy(label)).casefold().split())
 
 
 def tidy(text: str) -> str:
-    visible = re.sub("[\u200b\u2060\ufeff]", "", text)
+    visible = re.sub("[\u200b\u2060\ufeff]", "", text).encode(errors="replace").decode()
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
@@ -43,6 +44,10 @@ class Spellings:
 def label_folder(root: str | os.PathLike[str], label: str) -> Path:
     """The folder directly under `root` that reads back as `label`. It is not created."""
     return Path(root) / _escape(_checked(label))
+
+
+def is_hidden(name: str) -> bool:
+    return bool(re.match(HIDDEN, name, re.I | re.A))
 
 
 def folder_label(name: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vibdiag.data.cells import GROUPED, is_number, number, thousands_mark, time_unit, without_unit
 from vibdiag.data.notices import notice
+from vibdiag.data.table import check_width
 from vibdiag.errors import InputError
 
 Row = list[str]
@@ -31,8 +32,8 @@ class Layout:
     rate: float | None
 
 
-def find_layout(path: Path, head: list[Row]) -> Layout | None:
-    """None if these rows hold no table of numbers."""
+def find_layout(path: Path, head: list[Row], spaced: bool) -> Layout | None:
+    """None if these rows hold no table of numbers. `spaced`: a cell is a word, so a name may be several."""
     numeric = [row for row in head if any(map(is_number, row))]
     late = numeric[len(numeric) // 2 :][-100:]
     if not late:
@@ -46,14 +47,15 @@ def find_layout(path: Path, head: list[Row]) -> Layout | None:
         start += 1
     body = [row for row in head[start:] if not is_comment(row)]
     columns = [column for column in range(width) if column in sure or _share(body[1:], column) > 0.05]
-    header = _header(path, head[:start], width, columns)
+    header = _header(path, head[:start], width, columns, spaced)
     for column, name in enumerate(header):
         if name and column not in columns and not any(cell(row, column) for row in late):
             notice(path, f"column {name!r} is empty, and is left out.")
     texts = [[cell(row, column) for row in body] for column in columns]
-    names = [
-        "time (s)" if ":" in cell(late[0], column) else header[column] for column in columns
-    ]  # times of day become seconds
+    # A time of day becomes seconds.
+    names = ["time (s)" if ":" in cell(late[0], column) else header[column] for column in columns]
+    if any(names):
+        check_width(path, len(names))
     # Where no number has a comma, one that turns up later can only group thousands.
     usual = "" if any("," in text for column in texts for text in column) else ","
     thousands = [thousands_mark(column) or usual for column in texts]
@@ -78,7 +80,7 @@ def _starts(rows: list[Row], columns: list[int]) -> bool:
     return (
         not is_comment(rows[0])
         and len(rows[0]) > len(columns) // 2
-        and any(map(is_number, first))
+        and any(is_number(text) and text.strip("-") for text in first)  # dashes alone are units or a rule
         and None not in map(number, first)
         and all(
             is_comment(row) or any(map(is_number, cells)) or None not in map(number, cells)
@@ -93,27 +95,33 @@ def _counts_columns(row: Row) -> bool:
     return len(cells) > 1 and cells == list(map(str, range(len(cells))))
 
 
-def _header(path: Path, above: list[Row], width: int, columns: list[int]) -> list[str]:
+def _header(path: Path, above: list[Row], width: int, columns: list[int], spaced: bool) -> list[str]:
     """Each cell's name, with its unit: from the nearest row that names the columns."""
-    units = [""] * width
+    units, passed = [""] * width, None
     for row in reversed(above[-40:]):
         row = [row[0].lstrip("#%/ "), *row[1:]]
         cells = [cell(row, column) for column in range(width)]
         named = [cells[column] for column in columns]
-        if any(text.strip() for text in row[width:]) or not any(named):
+        if not any(named) or (spaced and len(row) != width):
             continue
         if any(is_number(text) and not re.fullmatch(r"\d\d?", text) for text in named):
-            continue
-        if all(UNIT.fullmatch(without_unit(text)) or time_unit(text) and text.isalpha() for text in named):
+            passed = " ".join(row)
+        elif all(map(_is_unit, named)):
             units = [text.strip("[]()") for text in cells]
-        elif all(named[1:]):
+        elif all(named[1:]) or sum(map(bool, named)) > len(named) / 2:
+            if passed:
+                notice(path, f"the row {passed[:40]!r} under the header is not taken for samples.")
             return [f"{name} ({unit})" if unit else name for name, unit in zip(cells, units, strict=True)]
-        elif row is not above[0] and 1 < len(row) == width / 2 and all(row) and not any(map(is_number, row)):
+        elif 1 < len(row) == width / 2 and not any(map(is_number, row)):
             raise InputError(
                 f"{path} has {len(row)} names above rows of {width} numbers, so its commas seem to be both "
                 "separators and decimal marks. Save it with semicolons, or with decimal points."
             )
     return [f"({unit})" if unit else "" for unit in units]
+
+
+def _is_unit(text: str) -> bool:
+    return bool(UNIT.fullmatch(without_unit(text))) or (text.isalpha() and time_unit(text) is not None)
 
 
 def _stated_rate(above: list[Row]) -> float | None:

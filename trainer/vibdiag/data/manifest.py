@@ -79,7 +79,7 @@ class Manifest:
         return columns
 
     def _locate(self, typed: str) -> Path:
-        """The file as Windows or a Mac would find it: with either slash, whatever the case or the accents' form."""
+        """The file as Windows or a Mac would find it: with either slash, in any case, however accented."""
         path = self.path.parent
         for part in Path(typed.strip('"').replace("\\", "/").replace("\0", "")).parts:
             if not os.path.exists(path / part) and os.path.isdir(path):

@@ -70,8 +70,8 @@ class Recording:
             return self
         if self.rate < rate:
             raise InputError(
-                f"{self.path} has a sample rate of {self.rate:g} Hz, below the model's {rate:g} Hz, so it lacks "
-                f"the upper frequencies. Record at {rate:g} Hz or more, or train a model at {self.rate:g} Hz."
+                f"{self.path} has a sample rate of {self.rate:g} Hz, below the model's {rate:g} Hz, so it "
+                f"lacks the upper frequencies. Record at {rate:g} Hz or more, or train at {self.rate:g} Hz."
             )
         from vibdiag.data.resampling import resample
 

@@ -59,7 +59,7 @@ class Resampled(Recording):
     samples: Lowered = field(repr=False)
 
     def windows(self, length: int) -> Iterator[tuple[float, np.ndarray]]:
-        """The filter would smooth a flat or clipped window into a plausible one, so those are not filtered."""
+        """A flat or clipped window is not filtered, which would smooth it into a plausible one."""
         for first in range(0, self.frames - length + 1, length):
             part = self.part(first, length)
             window = part.read()

@@ -11,6 +11,7 @@ import numpy as np
 from vibdiag.data.cells import is_number, number
 from vibdiag.data.clock import is_clock
 from vibdiag.data.layout import Layout, Row, cell, find_layout, is_comment
+from vibdiag.data.limits import MAX_LINE_VALUES
 from vibdiag.data.notices import notice
 from vibdiag.data.samples import Spool
 from vibdiag.data.table import Table
@@ -24,29 +25,34 @@ MOST_UNREADABLE = 0.05  # any more, and it is the way the numbers are written th
 Numbered = tuple[int, Row]  # a row after its line number. A blank line has no cells.
 
 
-def tabulate(path: Path, rows: Iterator[Numbered], group: str = "") -> Table | None:
+def tabulate(path: Path, rows: Iterator[Numbered], group: str = "", spaced: bool = False) -> Table | None:
     """None if the rows hold no table. A sample that is missing or unreadable becomes NaN, in its place."""
-    head = _batch(rows, HEAD_ROWS, 10 * BATCH_CELLS)
+    head = _batch(path, rows, HEAD_ROWS, 3 * BATCH_CELLS)
     filled = [(line, row) for line, row in head if row]
-    layout = find_layout(path, [row for _, row in filled])
+    layout = find_layout(path, [row for _, row in filled], spaced)
     if layout is None or layout.start == len(filled):
         return None
     first_line, first_row = filled[layout.start]
     head = [(first_line, first_row[: layout.width]), *(entry for entry in head if entry[0] > first_line)]
     parser = _Parser(layout, Spool(len(layout.columns)))
-    for batch in chain([head], iter(lambda: _batch(rows, BATCH_CELLS, BATCH_CELLS), [])):
+    for batch in chain([head], iter(lambda: _batch(path, rows, BATCH_CELLS, BATCH_CELLS), [])):
         parser.add(batch)
     if parser.frames * len(layout.columns) >= MIN_WINDOW:
         parser.report(path)
     return Table(layout.names, parser.spool, parser.frames, layout.rate, group)
 
 
-def _batch(rows: Iterator[Numbered], most_rows: int, most_cells: int) -> list[Numbered]:
+def _batch(path: Path, rows: Iterator[Numbered], most_rows: int, most_cells: int) -> list[Numbered]:
     batch = []
     for entry in islice(rows, most_rows):
         batch.append(entry)
         most_cells -= len(entry[1])
         if most_cells <= 0:
+            if len(entry[1]) > MAX_LINE_VALUES:
+                raise InputError(
+                    f"{path}, line {entry[0]}, is over the limit of {MAX_LINE_VALUES:,} values. "
+                    "Save one sample per line."
+                )
             break
     return batch
 
@@ -89,7 +95,7 @@ class _Parser:
     def report(self, path: Path) -> None:
         if self.unreadable.count > MOST_UNREADABLE * self.frames:
             raise InputError(
-                f"{path}: {self.unreadable.count} rows are not numbers, the first at {self.unreadable.first}. "
+                f"{path}: {self.unreadable.count} rows are not numbers, from {self.unreadable.first}. "
                 "Save one table, with plain numbers such as -1.25."
             )
         if self.unreadable.count:
@@ -125,7 +131,7 @@ class _Parser:
             if not row or is_comment(row) or (empty and self.timed):
                 continue
             values = self._values(row)
-            overlong = any(map(is_number, row[self.layout.width :]))
+            overlong = is_number(cell(row, self.layout.width))  # two lines run together
             if overlong or None in values:
                 wrong = ",".join(row) if overlong else cell(row, self.layout.columns[values.index(None)])
                 self.unreadable.add(f"line {line} ({wrong[:40]!r})")

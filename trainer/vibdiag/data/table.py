@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vibdiag.data.limits import MAX_LOADED_BYTES
+from vibdiag.data.limits import MAX_COLUMNS, MAX_LOADED_BYTES
 from vibdiag.data.samples import InMemory, Samples
 from vibdiag.errors import InputError
 
@@ -64,6 +64,11 @@ def check_size(path: Path, size: float) -> None:
             f"{path} holds over {MAX_LOADED_BYTES >> 30} GB, the limit for this format. "
             "Split it, or save it as WAV, .npy or CSV, which have none."
         )
+
+
+def check_width(path: Path, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{path} is over the limit of {MAX_COLUMNS} columns. Save only those you need.")
 
 
 def round_rate(rate: float, doubt: float = 1e-5) -> float:

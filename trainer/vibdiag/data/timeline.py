@@ -46,18 +46,15 @@ def survey(read: Callable[[int, int], np.ndarray], frames: int) -> Timeline:
         error = max(error, np.abs(elapsed - step * apart).max(initial=0))
         edges = np.arange(0, len(apart) - STRETCH + 1, STRETCH)
         if len(edges):
-            paces += [*_extremes(np.add.reduceat(elapsed, edges) / np.add.reduceat(apart, edges))]
+            pace = np.add.reduceat(elapsed, edges) / np.add.reduceat(apart, edges)
+            paces += [pace.min(), pace.max()]
     found = np.concatenate(gaps)
     if not 0 < span < math.inf:
-        return Timeline(origin, None, 0, True, found)
+        return Timeline(origin, None, 0, not len(found), found)
     step = float(span / count)
     doubt = float(np.clip(2 * error * math.sqrt(len(found) + 1) / span, 1e-6, RATE_TOLERANCE / 4))
     steady = all(abs(pace / step - 1) <= RATE_TOLERANCE for pace in paces)
     return Timeline(origin, step, doubt, steady, found)
-
-
-def _extremes(values: np.ndarray) -> tuple[float, float]:
-    return values.min(), values.max()
 
 
 def _changes(stamps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +78,7 @@ def _breaks(apart: np.ndarray, elapsed: np.ndarray) -> tuple[np.ndarray, float]:
     if backward.all():
         return backward, 1.0
     step = float(np.quantile((elapsed / apart)[~backward], 0.5, method="lower"))
-    rounded = np.count_nonzero(apart > 1) >= 8
+    rounded = bool(np.count_nonzero(apart > 1) >= 8)
     if _is_rounded_up(elapsed, step):
         rounded, step = True, float(elapsed[~backward & (elapsed < 2.5 * step)].mean())
     for _ in range(2):

@@ -25,7 +25,8 @@ def read(path: Path, options: Options) -> list[Table]:
     text = "".join(head)
     if len(re.findall("[\0-\x08\x0e-\x1a]", text)) > len(text) / 50:
         raise NotARecording(path, f"it is in a binary format that is not known. {FORMATS}")
-    table = tabulate(path, split(chain(head, lines), _separator(head)))
+    separator = _separator(head)
+    table = tabulate(path, split(chain(head, lines), separator), spaced=separator == SPACES)
     if table is None:
         raise NotARecording(path, "it has no table of numbers, nor the `file` and `label` of a manifest.")
     return [nanoedge.unfold(path, table, options)]

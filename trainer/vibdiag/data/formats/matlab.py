@@ -3,10 +3,13 @@
 import math
 import warnings
 from collections.abc import Iterator
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib.externals import loky
 from scipy import io
 
 from vibdiag.data.cells import words
@@ -18,7 +21,7 @@ RATE_NAMES = {"fs", "sr", "rate", "samplerate", "samplingrate", "samplingfrequen
 def read(path: Path, options: Options) -> list[Table]:
     with path.open("rb") as stream:
         is_hdf5 = io.matlab.matfile_version(stream)[0] == 2
-    variables = dict(_version_73(path) if is_hdf5 else _older(path))
+    variables = dict(_version_73(path)) if is_hdf5 else _older(path)
     rates = {
         float(values.item())
         for name, values in variables.items()
@@ -37,14 +40,27 @@ def _field(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def _older(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+def _older(path: Path) -> dict[str, np.ndarray]:
+    """scipy's reader can crash on a damaged file, so it runs in a process of its own."""
+    try:
+        return _worker().submit(_load, path.absolute()).result()
+    except BrokenProcessPool as error:
+        _worker.cache_clear()
+        raise ValueError("its structure is broken") from error
+
+
+@cache
+def _worker() -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(1, env={"PYTHONFAULTHANDLER": ""})
+
+
+def _load(path: Path) -> dict[str, np.ndarray]:
     with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         listed = io.whosmat(stream)
         check_size(path, sum(8 * math.prod(shape) for _, shape, _ in listed))
         variables = io.loadmat(stream, simplify_cells=True)
-    for name, _, _ in listed:
-        if not name.startswith("__"):
-            yield from _flatten(name, variables.get(name))
+    names = [name for name, _, _ in listed if not name.startswith("__")]
+    return dict(found for name in names for found in _flatten(name, variables.get(name)))
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:

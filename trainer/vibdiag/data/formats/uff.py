@@ -27,6 +27,8 @@ def read(path: Path, options: Options) -> list[Table]:
     ]
     if not tables:
         raise NotARecording(path, "it has no whole time response (data set 58). Export the waveform.")
+    if not path.read_bytes()[-200:].rstrip(b" \r\n\0\x1a").endswith(b"    -1"):
+        raise EOFError("its last data set has no end")  # pyuff would leave that channel out
     return tables
 
 

@@ -1,5 +1,135 @@
 """Commands that put the gateway on a board, real or emulated."""
 
+import signal as signals
+import sys
+import time
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from vibdiag.errors import CheckFailed, InputError
+from vibdiag_tools.cli.options import Channels, Json, Rate
+from vibdiag_tools.cli.output import note, say, say_json
+
 commands = typer.Typer()
+
+
+class Target(StrEnum):
+    pi = "pi"
+    micropython = "micropython"
+
+
+Model = Annotated[
+    Path | None,
+    typer.Argument(metavar="[MODEL]", help="A model file. Without one, the gateway can only record."),
+]
+Config = Annotated[Path | None, typer.Option(metavar="gateway.toml", help="The gateway's settings.")]
+Platform = Annotated[Target, typer.Option(help="The kind of gateway.")]
+
+
+@commands.command()
+def bundle(
+    target: Platform,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    model: Model = None,
+    config: Config = None,
+    numpy: Annotated[
+        str | None,
+        typer.Option(metavar="PYTHON-ARCH", help="For a Pi: include numpy, such as 3.11-aarch64."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a folder to copy to a gateway."""
+    if target is Target.pi:
+        from vibdiag_tools.pi.bundle import write_bundle
+
+        write_bundle(output, model, config, numpy)
+        advice = "Copy it to the Pi, and run its installer there."
+    elif numpy:
+        raise InputError("--numpy is for --target pi. A MicroPython board has ulab in its firmware.")
+    else:
+        from vibdiag_tools.board.bundle import Bundle
+
+        Bundle(model, config).save(output)
+        advice = "Copy its contents to the board; or use `vibdiag flash`, which a power cut cannot spoil."
+    size = sum(path.stat().st_size for path in output.rglob("*") if path.is_file())
+    if as_json:
+        say_json({"folder": str(output), "target": target, "bytes": size})
+    else:
+        say(f"Wrote {output} ({size / 1024:.0f} KB). {advice}")
+
+
+@commands.command()
+def flash(
+    model: Model = None,
+    ports: Annotated[
+        list[str] | None,
+        typer.Option("--port", metavar="PORT", help="The board's serial port. Repeat it for several boards."),
+    ] = None,
+    config: Config = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a main.py of your own. A copy stays on the board.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Try a model that is estimated to be too large or too slow.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Install the gateway and a model on MicroPython boards."""
+    from vibdiag_tools.board import flash as flashing
+    from vibdiag_tools.board.bundle import Bundle
+
+    if not ports:
+        raise InputError("name the board with --port. `mpremote connect list` shows the ports.")
+    contents = Bundle(model, config)
+    ports = list(dict.fromkeys(ports))
+    failures: list[Exception] = []
+    for port in ports:
+        try:
+            flashed = flashing.flash(port, contents, overwrite=overwrite, force=force)
+        except (CheckFailed, InputError) as error:
+            failures.append(type(error)(f"{port}: {error}"))
+            if as_json:
+                say_json({"port": port, "ok": False, "error": str(error)})
+            elif len(ports) > 1:
+                say(f"{port}: FAILED: {error}")
+            continue
+        if as_json:
+            say_json({"ok": True, **asdict(flashed)})
+        else:
+            say(flashed.summary())
+    if failures:
+        raise failures[0] if len(ports) == 1 else CheckFailed(f"{len(failures)} of {len(ports)} boards")
+
+
+@commands.command()
+def emulate(
+    target: Platform,
+    model: Model = None,
+    state: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The gateway's storage, kept from run to run.")
+    ] = None,
+    signal: Annotated[
+        Path | None, typer.Option(metavar="DATA", help="Recordings to play into a simulated sensor.")
+    ] = None,
+    config: Config = None,
+    rate: Rate = None,
+    channels: Channels = None,
+) -> None:
+    """Run an emulated gateway until Ctrl-C. The first line printed is its serial port."""
+    from vibdiag_tools.emulators import emulated
+
+    signals.signal(signals.SIGTERM, signals.default_int_handler)
+    try:
+        with emulated(target.value, model, state, signal, config, rate, channels) as port:
+            print(port, flush=True)
+            if sys.stderr.isatty():
+                note(f"Try `vibdiag console --port {port}` in another terminal. Ctrl-C ends the emulator.")
+            while Path(port).exists():
+                time.sleep(0.2)
+    except KeyboardInterrupt:
+        return
+    raise CheckFailed("the emulator stopped by itself.")

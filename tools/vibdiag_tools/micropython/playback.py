@@ -13,7 +13,9 @@ def write_signal(path: Path, recordings: Sequence[Recording]) -> None:
     """A line of JSON, then the recordings at the lowest of their rates, as interleaved float32."""
     counts = {len(recording.channels) for recording in recordings}
     if len(counts) > 1:
-        raise InputError("the signal's recordings differ in their number of channels: choose with --channels.")
+        raise InputError(
+            "the signal's recordings differ in their number of channels: choose with --channels."
+        )
     rate = min(recording.rate for recording in recordings)
     played = [recording.at_rate(rate) for recording in recordings]
     header = {"rate": rate, "channels": counts.pop(), "ends": list(accumulate(r.frames for r in played))}

@@ -5,34 +5,34 @@ from _host import sleep as sleep_ms
 
 TICKS_PERIOD = 1 << 30
 READING_MICROSECONDS = 4
+READINGS_PER_CATCH_UP = 5000
 
-_lag = _last = 0.0
-_held: "float | None" = None
+_lag = _held_at = 0.0
+_readings: "int | None" = None
 
 
 def microseconds() -> float:
-    global _held, _last
-    if _held is None:
-        _last = _host_microseconds() - _lag
-        return _last
-    _held += READING_MICROSECONDS
-    return _held
+    global _readings
+    if _readings is None:
+        return _host_microseconds() - _lag
+    _readings += 1
+    now = _held_at + READING_MICROSECONDS * _readings
+    if _readings % READINGS_PER_CATCH_UP == 0:
+        sleep_us(now + _lag - _host_microseconds())
+    return now
 
 
-def hold() -> bool:
-    """Advance only when read, so that a busy host cannot make a paced loop late. False if already so."""
-    global _held
-    if _held is not None:
-        return False
-    _held = _last
-    return True
+def hold() -> None:
+    """Advance only when read, so that a busy host cannot make a paced loop late."""
+    global _held_at, _readings
+    _held_at, _readings = microseconds(), 0
 
 
 def release() -> None:
     """Follow the host again, with no jump."""
-    global _held, _lag
-    if _held is not None:
-        now, _held = _held, None
+    global _readings, _lag
+    if _readings is not None:
+        now, _readings = microseconds(), None
         sleep_us(now - microseconds())
         _lag = _host_microseconds() - now
 
@@ -50,8 +50,4 @@ def sleep(seconds: float) -> None:
 
 
 def sleep_us(duration: float) -> None:
-    global _held
-    if _held is None:
-        sleep_ms(duration / 1000)
-    else:
-        _held += duration
+    sleep_ms(duration / 1000)

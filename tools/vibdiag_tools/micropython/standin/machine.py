@@ -21,6 +21,8 @@ def emulate(gateway: "Any", on_crash: "Callable[[Exception], None]") -> None:
 
     def step() -> None:
         try:
+            if _sensor.settings["source"] == "adc" and not gateway.borrower:
+                clock.hold()
             gateway.step()
             clock.release()
         except BaseException as error:

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-FRAME_VALUES = 240
+BURST_SECONDS = 0.005
 MID_SCALE = 32768
 
 
@@ -28,7 +28,9 @@ class Signal:
         position %= self._ends[-1]
         count = min(count, min([end for end in self._ends if end > position]) - position) * self.channels
         self._file.seek(self._start + 4 * self.channels * position)
-        return struct.unpack("<%df" % count, self._file.read(4 * count)), position == 0 or position in self._ends
+        return struct.unpack(
+            "<%df" % count, self._file.read(4 * count)
+        ), position == 0 or position in self._ends
 
 
 class Sensor:
@@ -38,24 +40,30 @@ class Sensor:
             self._signal: Any = Signal("/signal")
         except OSError:
             self._signal = None
-        self._position = self._sequence = 0
+        self._position = self._sequence = self._conversions = 0
+        self._sample: list[float] = []
         self._unsent = b""
         self._due = 0.0
 
     def convert(self, pin: "Any") -> int:
-        """What an ADC reads now."""
-        if not (self._signal and self.settings and pin in self.settings["pins"]):
+        """What an ADC reads now. The clock is held until the last reading of a window."""
+        if not (self.settings and pin in (self.settings["pins"] or ())):
             return MID_SCALE
-        signal, channel = self._signal, self.settings["pins"].index(pin)
-        if clock.hold():
-            self._due = clock.microseconds()
-        if channel == 0:
-            periods = round((clock.microseconds() - self._due) * signal.rate / 1e6)
-            self._position += periods
-            self._due += periods * 1e6 / signal.rate
-        if channel >= signal.channels:
-            return MID_SCALE
-        return min(65535, max(0, round(self._raw(signal.read(self._position, 1)[0])[channel])))
+        pins = self.settings["pins"]
+        channel = pins.index(pin)
+        if channel == 0 and self._signal:
+            self._advance()
+        self._conversions = (self._conversions + 1) % (len(pins) * self.settings["window"])
+        if self._conversions == 0:
+            clock.release()
+        return min(65535, max(0, round(self._sample[channel]))) if channel < len(self._sample) else MID_SCALE
+
+    def _advance(self) -> None:
+        period, now = 1e6 / self._signal.rate, clock.microseconds()
+        periods = round((now - self._due) / period) if self._conversions else 1
+        self._due = self._due + periods * period if self._conversions else now
+        self._position += periods
+        self._sample = self._raw(self._signal.read(self._position, 1)[0])
 
     def transmit(self, room: int) -> bytes:
         """The next bytes that a sensor node has put on its serial line by now."""
@@ -72,17 +80,27 @@ class Sensor:
     def _next_message(self) -> bytes:
         from vibdiag_firmware import frames
 
-        signal, form = self._signal, self.settings["format"]
-        count = {"frames": FRAME_VALUES // signal.channels, "lines": 1, "windows": self.settings["window"]}[form]
-        values, first = signal.read(self._position, count)
-        taken = len(values) // signal.channels
+        signal, form, columns = self._signal, self.settings["format"], self.settings["columns"]
+        width = self.settings["channels"] if columns else signal.channels
+        burst = min(frames.MAX_PAYLOAD // (4 * width), 1 + int(signal.rate * BURST_SECONDS))
+        count = self.settings["window"] if form == "windows" else burst
+        samples, first = signal.read(self._position, count)
+        taken = len(samples) // signal.channels
         self._position += taken
         self._due += taken * 1e6 / signal.rate
-        self._sequence = (self._sequence + 1) % 65536
+        self._sequence += 1
+        values = self._raw(samples)
+        if columns:
+            values, chosen = [0.0] * (taken * width), values
+            for index, value in enumerate(chosen):
+                row, channel = divmod(index, signal.channels)
+                values[row * width + columns[channel % len(columns)]] = value
         if form == "frames":
-            return frames.encode(self._sequence, self._raw(values), signal.channels, signal.rate, "f", first)
-        line = ",".join(["%.7g" % value for value in self._raw(values)])
-        return line.encode() + b"\r\n" if taken == count else b""
+            return frames.encode(self._sequence, values, width, signal.rate, "f", first)
+        per_line = width * (count if form == "windows" else 1)
+        line = ",".join(["%.7g"] * per_line) + "\r\n"
+        lines = len(values) // per_line
+        return (line * lines % tuple(values[: lines * per_line])).encode()
 
     def _raw(self, values: "tuple[float, ...]") -> "list[float]":
         """Undo the scale and offset that the gateway will apply."""

@@ -1,0 +1,64 @@
+"""Starting the gateway on a MicroPython board, from a folder that holds a bundle."""
+
+import json
+import sys
+import time
+
+import vibdiag_edge
+import vibdiag_firmware
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vibdiag_edge import Model
+    from vibdiag_firmware.gateway import Gateway
+
+MODEL, SETTINGS = "model.vib", "settings.json"
+# Outside the slots, so that the log and the kept windows outlast a flash.
+DATA_FOLDER = "vibdiag-data"
+
+
+def main() -> None:
+    """Run a bundle that was copied to the board as it is, with no slots."""
+    try:
+        gateway = prepare(".", load_model("."))
+    except (vibdiag_edge.ModelError, MemoryError) as error:
+        gateway = prepare(".", None, problem=str(error))
+    serve(gateway)
+
+
+def load_model(folder: str) -> "Model | None":
+    """The bundle's model, once it has passed its self-test. None if the bundle has no model."""
+    try:
+        stream = open(folder + "/" + MODEL, "rb")  # noqa: SIM115
+    except OSError:
+        return None
+    with stream:
+        return vibdiag_edge.load_stream(stream)
+
+
+def prepare(folder: str, model: "Model | None", **remarks: "str | None") -> "Gateway":
+    """`remarks` are the problem, notice and version that `status` shows."""
+    with open(folder + "/" + SETTINGS) as stream:
+        settings = json.load(stream)
+    return vibdiag_firmware.start(settings, model, DATA_FOLDER, **remarks)
+
+
+def serve(gateway: "Gateway") -> None:
+    import machine
+
+    if hasattr(machine, "emulate"):
+        machine.emulate(gateway, _restart)
+        return
+    try:
+        gateway.run()
+    except Exception as error:
+        _restart(error)
+
+
+def _restart(error: Exception) -> None:
+    """An unattended gateway must not stop at a prompt. The pause leaves time for Ctrl-C or `flash`."""
+    import machine
+
+    sys.print_exception(error)  # type: ignore[attr-defined]
+    time.sleep(3)
+    machine.reset()

@@ -1,0 +1,85 @@
+"""Whether a board can run a bundle. All but `check_watchdog` are settled before anything is written."""
+
+import logging
+import re
+from typing import Any
+
+from vibdiag.errors import CheckFailed, InputError
+from vibdiag_tools.board import estimate
+from vibdiag_tools.board.bundle import EDGE, Bundle
+from vibdiag_tools.board.connection import WATCHDOG_SECONDS, BoardError, Connection
+
+SMALLER = (
+    "Train with a shorter --window, fewer --channels or the `field` recipe, or use a larger board or a Pi."
+)
+FIRMWARE = "docs/boards.md says where to get firmware that has it."
+# Folders, the seal, the boot files and the file system's own records.
+SPARE_BLOCKS = 16
+
+log = logging.getLogger("vibdiag")
+
+
+def check_ulab(board: Connection, bundle: Bundle, port: str) -> None:
+    sources = [
+        data.decode() for name, data in bundle.files().items() if not name.endswith(("compat.py", ".vib"))
+    ]
+    used = {f"numpy.{name}" for source in sources for name in re.findall(r"\bnp\.([\w.]+)\(", source)}
+    try:
+        essential, doubtful = board.call(
+            "lacking", (EDGE / "compat.py").read_text(encoding="utf-8"), sorted(used)
+        )
+    except BoardError as error:
+        if "ImportError" not in str(error):
+            raise
+        raise InputError(f"this MicroPython was built without ulab. {FIRMWARE}") from error
+    if essential:
+        raise InputError(f"this build of ulab lacks {', '.join(essential)}. {FIRMWARE}")
+    if doubtful:
+        log.warning(f"{port}: this build of ulab lacks {', '.join(doubtful)}, which this model may need.")
+
+
+def check_space(survey: dict[str, Any], bundle: Bundle, sizes: list[int], reusable: list[int]) -> None:
+    """`sizes` are the bundle's files; `reusable`, those that it and its log will take the place of."""
+    block = survey["block_size"]
+    sensor, logged = bundle.settings["sensor"], bundle.settings["log"]
+    kept_window = 4 * (sensor["channels"] or 0) * sensor["window"] if bundle.model else 0
+    wanted = [*sizes, 1024 * logged["kilobytes"], *[kept_window] * logged["unknown_windows"]]
+    needed = (_blocks(wanted, block) - _blocks(reusable, block) + SPARE_BLOCKS) * block
+    if needed > survey["free_space"]:
+        raise CheckFailed(
+            f"the board's flash has {survey['free_space'] // 1024} KB free, and this version and its log need "
+            f"{needed // 1024} KB. Remove other files, or lower the [log] settings."
+        )
+
+
+def check_model(board: Connection, bundle: Bundle, port: str, force: bool) -> None:
+    model = bundle.model
+    round_seconds, float_bytes = board.call("speed")
+    seconds = estimate.instructions(model) * round_seconds / estimate.INSTRUCTIONS_PER_ROUND
+    needed, free = estimate.model_memory(model, float_bytes), board.call("free_memory")
+    duration = model.window / model.rate
+    if needed > free and not force:
+        raise CheckFailed(
+            f"the model is too large for this board: it needs about {needed // 1024} KB of memory, and "
+            f"{free // 1024} KB are free. {SMALLER} --force tries anyway."
+        )
+    if not force:
+        # The watchdog is fed between channels.
+        check_watchdog(bundle, seconds / len(model.channels))
+    if seconds > duration:
+        log.warning(
+            f"{port}: this board is too slow to judge every window: about {seconds:.2g} s for each "
+            f"{duration:.2g} s of signal. It will skip what arrives meanwhile."
+        )
+
+
+def check_watchdog(bundle: Bundle, longest_stage: float) -> None:
+    if bundle.settings["watchdog"]["enabled"] and longest_stage > 0.75 * WATCHDOG_SECONDS:
+        raise CheckFailed(
+            f"the model is too slow for this board: one step takes about {longest_stage:.0f} s, and the "
+            f"watchdog allows {WATCHDOG_SECONDS} s. {SMALLER} Or set `enabled = false` under [watchdog]."
+        )
+
+
+def _blocks(sizes: list[int], block: int) -> int:
+    return sum(-(-size // block) for size in sizes)

@@ -1,0 +1,144 @@
+"""Calling functions on a MicroPython board, through mpremote."""
+
+import base64
+import io
+import json
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any
+
+import serial
+from mpremote.transport import TransportError
+from mpremote.transport_serial import SerialTransport
+
+from vibdiag.errors import CheckFailed, InputError
+from vibdiag_firmware import slots
+
+CHUNK_BYTES = 1536
+WATCHDOG_SECONDS = 8
+ATTEMPTS, PROMPT_SECONDS, REPLY_SECONDS = 3, 3, 15
+# A gateway's watchdog outlives Ctrl-C and soft resets, and cannot be asked for, so one is started in
+# any case. Only commands feed it: if this computer goes away, the board restarts by itself.
+WATCHDOG = f"""
+try:
+    from machine import WDT
+    feed = WDT(timeout={1000 * WATCHDOG_SECONDS}).feed
+except Exception:
+    feed = int
+"""
+FEEDING_TIMER = """
+try:
+    from machine import Timer
+    timer = Timer(0 if sys.platform == "esp32" else -1)
+    timer.init(period=1000, callback=lambda _: feed())
+except Exception:
+    timer = None
+"""
+
+
+class BoardError(CheckFailed):
+    """A function raised on the board. The message is the last line of the traceback."""
+
+
+class Connection:
+    def __init__(self, transport: SerialTransport) -> None:
+        self._transport = transport
+
+    def call(self, function: str, *arguments: object, seconds: float = REPLY_SECONDS) -> Any:
+        """Call a function of `agent` or of `slots`."""
+        reply = self._execute(f"print(json.dumps({function}(*{arguments!r})))", seconds)
+        return json.loads(reply.splitlines()[-1])
+
+    def call_slowly(self, function: str, *arguments: object, seconds: float) -> Any:
+        """Call a function that may outlast the watchdog."""
+        self._execute(FEEDING_TIMER)
+        result = self.call(function, *arguments, seconds=seconds)
+        self._execute("if timer: timer.deinit()")
+        return result
+
+    def write(self, path: str, contents: bytes) -> None:
+        """Write a file, and read it back."""
+        self.call("create", path)
+        for start in range(0, len(contents), CHUNK_BYTES):
+            self.call("append", base64.b64encode(contents[start : start + CHUNK_BYTES]).decode())
+        if self.call("finish", path) != zlib.crc32(contents):
+            raise CheckFailed(f"{path} read back differently from how it was written. Flash again.")
+
+    def take_over(self) -> None:
+        """Stop what the board is running, clear its memory, and load the agent."""
+        for _ in range(ATTEMPTS):
+            # mpremote prints whatever it received when it gives up.
+            with suppress(TransportError), redirect_stdout(io.StringIO()):
+                self._transport.enter_raw_repl(timeout_overall=PROMPT_SECONDS)
+                self._transport.exec(WATCHDOG)
+                break
+        else:
+            raise InputError(
+                "no MicroPython prompt answers here. Install MicroPython with ulab first (docs/boards.md); "
+                "for a Raspberry Pi, use `vibdiag bundle --target pi`."
+            )
+        for source in (Path(slots.__file__), Path(__file__).with_name("agent.py")):
+            self._execute(source.read_text(encoding="utf-8"))
+
+    def restart(self, stop_watchdog: bool) -> None:
+        """Only a hard reset stops a watchdog, but it also drops a USB port for a moment."""
+        if stop_watchdog:
+            self._transport.exec_raw_no_follow("import machine, time; time.sleep_ms(100); machine.reset()")
+        else:
+            self._execute("")
+            self._transport.exit_raw_repl()
+            self._transport.read_until(1, b">>> ")
+            self._transport.serial.write(b"\x04")
+            self._transport.read_until(1, b"soft reboot\r\n")
+        self._transport.in_raw_repl = False
+
+    def _execute(self, source: str, seconds: float = REPLY_SECONDS) -> bytes:
+        output, traceback = self._transport.exec_raw(f"feed()\n{source}", timeout=seconds)
+        if traceback:
+            raise BoardError(traceback.decode(errors="replace").strip().splitlines()[-1])
+        return output
+
+
+@contextmanager
+def connected(port: str) -> Iterator[Connection]:
+    """Take over the board. If the block does not restart it, it is reset to run what it ran before."""
+    transport = _open(port)
+    board = Connection(transport)
+    try:
+        board.take_over()
+        yield board
+    except (TransportError, OSError, struct.error) as error:
+        raise CheckFailed(
+            "the board stopped answering. It holds a whole version, old or new: check the cable and flash again."
+        ) from error
+    finally:
+        with suppress(TransportError, OSError, struct.error), redirect_stdout(io.StringIO()):
+            if transport.in_raw_repl:
+                transport.enter_raw_repl(soft_reset=False, timeout_overall=1)
+                board.restart(stop_watchdog=True)
+        with suppress(OSError):
+            transport.close()
+        transport.serial.close()
+
+
+def _open(port: str) -> SerialTransport:
+    try:
+        transport = SerialTransport(port)
+    except (TransportError, ValueError) as error:
+        raise InputError(f"cannot open the port: {_why_not(port)}") from error
+    transport.serial.timeout, transport.serial.write_timeout = 2, REPLY_SECONDS
+    return transport
+
+
+def _why_not(port: str) -> str:
+    """mpremote does not pass on the reason."""
+    try:
+        serial.serial_for_url(port, exclusive=True).close()
+    except (OSError, ValueError) as error:
+        return (
+            f"{error}. Check its name with `mpremote connect list`, and close any program that has it open."
+        )
+    return "it was busy. Try again."

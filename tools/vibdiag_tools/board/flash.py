@@ -1,0 +1,168 @@
+"""Installing a bundle so that a power cut at any moment leaves the old version or the new one."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from vibdiag.errors import CheckFailed, InputError
+from vibdiag.progress import track
+from vibdiag_firmware import slots
+from vibdiag_firmware.board import DATA_FOLDER
+from vibdiag_tools import link
+from vibdiag_tools.board import bundle as bundles
+from vibdiag_tools.board import checks
+from vibdiag_tools.board.bundle import Bundle
+from vibdiag_tools.board.connection import BoardError, Connection, connected
+
+# This text must never change: there is no safe way to replace main.py on FAT.
+MAIN = b'''"""Starts the vibdiag gateway. The spare boot file serves while `vibdiag flash` replaces the other."""
+
+try:
+    from vibdiag.boot import main
+except Exception:
+    from vibdiag.spare import main
+
+main()
+'''
+BOOT, SPARE, INCOMING = "vibdiag/boot.py", "vibdiag/spare.py", "vibdiag/incoming"
+REHEARSAL_SECONDS = 180
+
+
+@dataclass(frozen=True)
+class Flashed:
+    """`written` counts bytes. `seconds_per_window` was measured on the board; it is None with no model."""
+
+    port: str
+    board: str
+    slot: str
+    version: str
+    written: int
+    seconds_per_window: float | None
+    kept_main_as: str | None
+
+    def summary(self) -> str:
+        pace = f"{1000 * self.seconds_per_window:.0f} ms a window" if self.seconds_per_window else "no model"
+        kept = f"; your main.py is now {self.kept_main_as}" if self.kept_main_as else ""
+        return (
+            f"{self.port}: running version {self.version} from slot {self.slot} "
+            f"({self.written / 1024:.0f} KB written, {pace}){kept}"
+        )
+
+
+def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = False) -> Flashed:
+    """Check the board, install `bundle`, restart, and see that it runs.
+
+    `overwrite` allows replacing a main.py of the user's, of which a copy is kept. `force` goes ahead where
+    the model is estimated to be too large or too slow; it must still pass its self-test on the board.
+    """
+    with connected(port) as board:
+        foreign_main = _has_foreign_main(board)
+        if foreign_main and not overwrite:
+            raise InputError(
+                "the board has a main.py that is not vibdiag's. Add --overwrite to replace it; "
+                "a copy is kept on the board."
+            )
+        survey = board.call("survey")
+        files = bundle.files(survey["bytecode"])
+        checksums = {name: zlib.crc32(contents) for name, contents in files.items()}
+        version = f"{zlib.crc32(json.dumps(checksums, sort_keys=True).encode()):08x}"
+        slot, installed = _choose_slot(survey, version)
+        present = board.call("inventory", slot)
+        checks.check_ulab(board, bundle, port)
+        reusable = [size for size, _ in (present | board.call("inventory", DATA_FOLDER)).values()]
+        checks.check_space(survey, bundle, list(map(len, files.values())), reusable)
+        if bundle.model:
+            checks.check_model(board, bundle, port, force)
+
+        written = 0 if installed else _fill(board, slot, files, present)
+        stages = _rehearse(board, slot, bundle)
+        if not installed:
+            sequence = max((entry[1] for entry in survey["slots"]), default=0) + 1
+            seal = {"sequence": sequence, "version": version, "files": checksums}
+            board.write(slot + slots.SEAL, slots.with_checksum(json.dumps(seal).encode()))
+        _install_boot_file(board)
+        kept_main_as = _keep_main(board) if foreign_main else None
+        if board.call("checksum", "main.py") != zlib.crc32(MAIN):
+            board.write(INCOMING, MAIN)
+            board.call("rename", INCOMING, "main.py")
+        board.restart(stop_watchdog=not bundle.settings["watchdog"]["enabled"])
+    _confirm(port, version, sum(stages))
+    return Flashed(port, survey["name"], slot[-1], version, written, sum(stages) or None, kept_main_as)
+
+
+def _has_foreign_main(board: Connection) -> bool:
+    ours = (None, zlib.crc32(MAIN), zlib.crc32(bundles.MAIN))
+    return board.call("checksum", "main.py") not in ours and board.call("has_code", "main.py")
+
+
+def _choose_slot(survey: dict, version: str) -> tuple[str, bool]:
+    """The slot to use, and whether it holds `version` already. The best one to fall back on is spared."""
+    if not survey["slots"]:
+        return slots.SLOTS[0], False
+    newest, _, newest_version, broken = survey["slots"][0]
+    if newest_version == version and not broken:
+        return newest, True
+    spared = min(
+        survey["slots"],
+        key=lambda entry: (bool(entry[3]), entry[3] != [slots.MODEL], entry[0] not in survey["started"]),
+    )[0]
+    return next(slot for slot in slots.SLOTS if slot != spared), False
+
+
+def _fill(board: Connection, slot: str, files: dict[str, bytes], present: dict[str, list[int]]) -> int:
+    """Unseal the slot, and bring its files up to date. Gives the bytes written."""
+    wanted = {f"{slot}/{name}": contents for name, contents in files.items()}
+    for path in sorted(present.keys() - wanted.keys(), key=lambda path: path != slot + slots.SEAL):
+        board.call("remove", path)
+    changed = {
+        path: data for path, data in wanted.items() if present.get(path) != [len(data), zlib.crc32(data)]
+    }
+    for path in track(list(changed), "Writing"):
+        board.write(path, changed[path])
+    return sum(map(len, changed.values()))
+
+
+def _rehearse(board: Connection, slot: str, bundle: Bundle) -> list[float]:
+    try:
+        stages = board.call_slowly("rehearse", slot, seconds=REHEARSAL_SECONDS)
+    except BoardError as error:
+        advice = f" {checks.SMALLER}" if "MemoryError" in str(error) else ""
+        raise CheckFailed(
+            f"this version fails on the board ({error}), so it was not switched on.{advice}"
+        ) from error
+    checks.check_watchdog(bundle, max(stages, default=0.0))
+    return stages
+
+
+def _install_boot_file(board: Connection) -> None:
+    """A rename on FAT deletes its target first. In this order, one of the two boot files is always whole."""
+    source = Path(slots.__file__).read_bytes()
+    present = board.call("checksum", BOOT)
+    if present == zlib.crc32(source):
+        return
+    board.write(INCOMING, source)
+    if present is not None:
+        board.call("rename", BOOT, SPARE)
+    board.call("rename", INCOMING, BOOT)
+
+
+def _keep_main(board: Connection) -> str:
+    names = (f"main.py.{number}.bak" for number in count(1))
+    name = next(name for name in names if not board.call("exists", name))
+    if not board.call("copy", "main.py", name):
+        raise CheckFailed("the board's main.py could not be copied, and was left as it is.")
+    return name
+
+
+def _confirm(port: str, version: str, seconds_per_window: float) -> None:
+    try:
+        with link.connect(port, patience=20 + 5 * seconds_per_window) as gateway:
+            status = gateway.ask("status")
+    except InputError as error:
+        raise CheckFailed(
+            f"the files are written and verified, but the gateway does not answer after its restart ({error})"
+        ) from error
+    if status["version"] != version or status["problem"]:
+        raise CheckFailed(f"the new version did not start: {status['problem'] or status['notice']}")

@@ -1,115 +1,7 @@
-"""A microcontroller's own ADC. Samples are counts from 0 to 65535 on every port."""
+"""A microcontroller's own ADC. Its samples are counts from 0 to 65535 on every port."""
 
-import time
-from array import array
-
-import machine
-
-from vibdiag_edge.compat import np
+from vibdiag_firmware.sampling import sampler
 from vibdiag_firmware.source import LOST_SAMPLES, Source
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    time: Any  # type: ignore[no-redef]
-
-    Feed = Callable[[], Any]
-
-# The watchdog cannot be fed while stm32's driver blocks.
-LONGEST_BLOCKING_SECONDS = 4
-# An interrupt may hold a sample up this long, beyond two periods, before it counts as a gap.
-INTERRUPT_US = 100
-
-
-def sampler(pins: "list[int | str]", rate: float, channels: "list[Any]", feed: "Feed") -> "Any":
-    """The best way this port has to fill `channels`.
-
-    Its `sample()` returns the measured rate, and whether every sample was on time.
-    """
-    try:
-        import pyb
-
-        if hasattr(pyb.ADC, "read_timed_multi") and len(channels[0]) <= LONGEST_BLOCKING_SECONDS * rate:
-            return TimerSampler(pyb, pins, rate, channels)
-    except (ImportError, AttributeError):
-        pass
-    if len(pins) == 1 and hasattr(machine.ADC, "read_timed"):
-        return DmaSampler(pins[0], rate, channels[0], feed)
-    return PacedSampler(pins, rate, channels, feed)
-
-
-class TimerSampler:
-    """stm32: a hardware timer paces all channels."""
-
-    def __init__(self, pyb: "Any", pins: "list[int | str]", rate: float, channels: "list[Any]") -> None:
-        self._read = pyb.ADC.read_timed_multi
-        self._adcs = tuple([pyb.ADC(machine.Pin(pin)) for pin in pins])
-        self._timer = pyb.Timer(2, freq=rate)
-        self._channels = channels
-        self._views = tuple([memoryview(samples) for samples in channels])
-
-    def sample(self) -> "tuple[float, bool]":
-        on_time = self._read(self._adcs, self._views, self._timer)
-        for samples in self._channels:
-            samples *= 16
-        return self._timer.freq(), on_time
-
-
-class DmaSampler:
-    """samd: DMA fills one channel in the background."""
-
-    def __init__(self, pin: "int | str", rate: float, samples: "Any", feed: "Feed") -> None:
-        self._adc = machine.ADC(machine.Pin(pin), average=1)
-        self._rate = round(rate)
-        self._samples = samples
-        self._raw = array("H", bytearray(2 * len(samples)))
-        self._feed = feed
-
-    def sample(self) -> "tuple[float, bool]":
-        self._adc.read_timed(self._raw, self._rate)
-        start = time.ticks_us()
-        while self._adc.busy():
-            if time.ticks_diff(time.ticks_us(), start) > 2000000 * len(self._raw) // self._rate:
-                raise OSError("the ADC did not finish")
-            self._feed()
-        elapsed = time.ticks_diff(time.ticks_us(), start)
-        self._samples[:] = np.frombuffer(self._raw, dtype=np.uint16)
-        self._samples *= 16
-        return 1e6 * len(self._raw) / max(elapsed, 1), True
-
-
-class PacedSampler:
-    """Every other port: a loop that watches the clock. It allocates nothing, so no collection stops it."""
-
-    def __init__(self, pins: "list[int | str]", rate: float, channels: "list[Any]", feed: "Feed") -> None:
-        # samd averages 16 conversions unless told not to.
-        options = {"average": 1} if hasattr(machine.ADC, "read_timed") else {}
-        reads = [machine.ADC(machine.Pin(pin), **options).read_u16 for pin in pins]
-        self._inputs = list(zip([memoryview(samples) for samples in channels], reads))
-        self._length = len(channels[0])
-        self._rate = rate
-        self._feed = feed
-
-    def sample(self) -> "tuple[float, bool]":
-        ticks, diff, inputs, feed = time.ticks_us, time.ticks_diff, self._inputs, self._feed
-        period = round(256e6 / self._rate)  # in 1/256 microsecond
-        per_second = int(self._rate)
-        due = latest = now = 0
-        start = ticks()
-        for index in range(self._length):
-            wanted = due >> 8
-            while (now := diff(ticks(), start)) < wanted:
-                pass
-            for view, read in inputs:
-                view[index] = read()
-            if now - wanted > latest:
-                latest = now - wanted
-            if not index % per_second:
-                feed()
-            due += period
-        return 1e6 * (self._length - 1) / max(now, 1), latest <= (period >> 7) + INTERRUPT_US
 
 
 class AdcSource(Source):
@@ -120,6 +12,8 @@ class AdcSource(Source):
     def capture(self) -> bool:
         self.busy = True
         self.rate, on_time = self._sampler.sample()
+        for samples in self.window.channels:
+            samples *= self._sampler.gain
         if not on_time and self.is_on_rate():
             self.drop(LOST_SAMPLES, "the ADC was read too late: lower the rate or use fewer channels")
         return on_time

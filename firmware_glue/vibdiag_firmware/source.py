@@ -116,8 +116,8 @@ def source_class(sensor: "dict[str, Any]") -> "type[Source]":
     module, name = {
         "adc": ("adc", "AdcSource"),
         "iio": ("linux.iio", "IioSource"),
-        "frames": ("frames", "FrameSource"),
-        "lines": ("lines", "SampleLines"),
-        "windows": ("lines", "WindowLines"),
+        "frames": ("frame_source", "FrameSource"),
+        "lines": ("line_source", "SampleLines"),
+        "windows": ("line_source", "WindowLines"),
     }[sensor["format"] if sensor["source"] == "serial" else sensor["source"]]
     return getattr(__import__("vibdiag_firmware." + module, None, None, [name]), name)

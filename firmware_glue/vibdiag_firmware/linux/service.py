@@ -2,19 +2,26 @@
 
 import argparse
 import contextlib
+import importlib.util
 import json
 import os
+import runpy
 import signal
+import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import vibdiag_edge
 import vibdiag_firmware
-from vibdiag_edge.model import Model
 from vibdiag_firmware.linux.gpio import OutputLine
 
+if TYPE_CHECKING:
+    from vibdiag_edge.model import Model
 
-def serve(settings: dict[str, Any], model: Model | None, folder: Path, problem: str | None = None) -> None:
+INSTALLED_CONSOLE = "/var/lib/vibdiag/console"
+
+
+def serve(settings: dict[str, Any], model: "Model | None", folder: Path, problem: str | None = None) -> None:
     """Print the local console's path, and diagnose until Ctrl-C or SIGTERM."""
     gateway = vibdiag_firmware.start(settings, model, str(folder), problem)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -28,21 +35,31 @@ def main(bundle: Path) -> None:
     parser.add_argument("--state", type=Path, default=os.environ.get("STATE_DIRECTORY", "vibdiag-data"))
     parser.add_argument("--check", action="store_true", help="only run the model's self-test")
     parser.add_argument("--drop-pin", action="store_true", help="only de-energise the alarm pin")
+    parser.add_argument("--console", action="store_true", help="open the installed gateway's console")
     arguments = parser.parse_args()
+    if arguments.console:
+        sys.argv[1:] = ["--raw", "--eol", "CR", INSTALLED_CONSOLE, "115200"]
+        runpy.run_module("serial.tools.miniterm", run_name="__main__")
+        return
     settings = json.loads((bundle / "settings.json").read_text("utf-8"))
     if arguments.drop_pin:
         # A Pi's pin keeps its level when the process that held it is killed.
         if settings["alarm"]["pin"] is not None:
             OutputLine(settings["alarm"]["chip"], settings["alarm"]["pin"]).close()
         return
+    if not importlib.util.find_spec("numpy"):
+        raise SystemExit("numpy is missing. Make the bundle with --numpy, or install python3-numpy.")
     model, problem = _load(bundle / "model.vib")
     if not arguments.check:
         serve(settings, model, arguments.state, problem)
     elif problem:
         raise SystemExit(f"model.vib: {problem}")
+    else:
+        # With no model to test, this is what shows that the numpy found here works.
+        importlib.import_module("vibdiag_firmware.gateway")
 
 
-def _load(path: Path) -> tuple[Model | None, str | None]:
+def _load(path: Path) -> "tuple[Model | None, str | None]":
     try:
         return vibdiag_edge.load(path) if path.exists() else None, None
     except (vibdiag_edge.ModelError, OSError) as error:

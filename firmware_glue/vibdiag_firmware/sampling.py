@@ -1,0 +1,114 @@
+"""Reading a microcontroller's ADC at a steady rate. It needs no ulab, so a sensor node can use it too."""
+
+import time
+from array import array
+
+import machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    time: Any  # type: ignore[no-redef]
+
+    Feed = Callable[[], Any]
+
+# The watchdog cannot be fed while stm32's driver blocks.
+LONGEST_BLOCKING_SECONDS = 4
+# An interrupt may hold a sample up this long, beyond two periods, before it counts as a gap.
+INTERRUPT_US = 100
+
+
+def sampler(pins: "list[int | str]", rate: float, channels: "list[Any]", feed: "Feed") -> "Any":
+    """The best way this port has to fill `channels`.
+
+    Its `sample()` returns the measured rate, and whether every sample was on time. Samples times its
+    `gain` are counts from 0 to 65535.
+    """
+    channels = [memoryview(samples) for samples in channels]
+    try:
+        import pyb
+
+        if hasattr(pyb.ADC, "read_timed_multi") and len(channels[0]) <= LONGEST_BLOCKING_SECONDS * rate:
+            return TimerSampler(pyb, pins, rate, channels)
+    except (ImportError, AttributeError):
+        pass
+    if len(pins) == 1 and hasattr(machine.ADC, "read_timed"):
+        return DmaSampler(pins[0], rate, channels[0], feed)
+    return PacedSampler(pins, rate, channels, feed)
+
+
+class TimerSampler:
+    """stm32: a hardware timer paces all channels."""
+
+    gain = 16
+
+    def __init__(self, pyb: "Any", pins: "list[int | str]", rate: float, channels: "list[Any]") -> None:
+        self._read = pyb.ADC.read_timed_multi
+        self._adcs = tuple([pyb.ADC(machine.Pin(pin)) for pin in pins])
+        self._timer = pyb.Timer(2, freq=rate)
+        self._channels = tuple(channels)
+
+    def sample(self) -> "tuple[float, bool]":
+        on_time = self._read(self._adcs, self._channels, self._timer)
+        return self._timer.freq(), on_time
+
+
+class DmaSampler:
+    """samd: DMA fills one channel in the background."""
+
+    gain = 16
+
+    def __init__(self, pin: "int | str", rate: float, samples: "Any", feed: "Feed") -> None:
+        self._adc = machine.ADC(machine.Pin(pin), average=1)
+        self._rate = round(rate)
+        self._samples = samples
+        self._raw = array("H", bytearray(2 * len(samples)))
+        self._feed = feed
+
+    def sample(self) -> "tuple[float, bool]":
+        self._adc.read_timed(self._raw, self._rate)
+        start = time.ticks_us()
+        while self._adc.busy():
+            if time.ticks_diff(time.ticks_us(), start) > 2000000 * len(self._raw) // self._rate:
+                raise OSError("the ADC did not finish")
+            self._feed()
+        elapsed = time.ticks_diff(time.ticks_us(), start)
+        for index in range(len(self._raw)):
+            self._samples[index] = self._raw[index]
+        return 1e6 * len(self._raw) / max(elapsed, 1), True
+
+
+class PacedSampler:
+    """Every other port: a loop that watches the clock. It allocates nothing, so no collection stops it."""
+
+    gain = 1
+
+    def __init__(self, pins: "list[int | str]", rate: float, channels: "list[Any]", feed: "Feed") -> None:
+        # samd averages 16 conversions unless told not to.
+        options = {"average": 1} if hasattr(machine.ADC, "read_timed") else {}
+        reads = [machine.ADC(machine.Pin(pin), **options).read_u16 for pin in pins]
+        self._inputs = list(zip(channels, reads))
+        self._length = len(channels[0])
+        self._rate = rate
+        self._feed = feed
+
+    def sample(self) -> "tuple[float, bool]":
+        ticks, diff, inputs, feed = time.ticks_us, time.ticks_diff, self._inputs, self._feed
+        period = round(256e6 / self._rate)  # in 1/256 microsecond
+        per_second = int(self._rate)
+        due = latest = now = 0
+        start = ticks()
+        for index in range(self._length):
+            wanted = due >> 8
+            while (now := diff(ticks(), start)) < wanted:
+                pass
+            for view, read in inputs:
+                view[index] = read()
+            if now - wanted > latest:
+                latest = now - wanted
+            if not index % per_second:
+                feed()
+            due += period
+        return 1e6 * (self._length - 1) / max(now, 1), latest <= (period >> 7) + INTERRUPT_US

@@ -1,0 +1,1 @@
+"""The Raspberry Pi gateway's bundle, installer and emulator."""

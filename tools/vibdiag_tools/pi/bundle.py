@@ -1,0 +1,85 @@
+"""The folder that installs the gateway on a Raspberry Pi."""
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import serial
+
+import vibdiag_edge
+import vibdiag_firmware
+from vibdiag.errors import InputError
+from vibdiag_edge.model import Model
+from vibdiag_tools.folders import save_bundle
+from vibdiag_tools.pi.install import CHECKSUMS, SYSTEM_FILES
+from vibdiag_tools.settings import Settings, load_settings
+
+HERE = Path(__file__).parent
+MAIN = b'''"""Starts the vibdiag gateway on Linux."""
+
+import sys
+from pathlib import Path
+
+if sys.version_info < (3, 11):
+    sys.exit("The gateway needs Python 3.11 or later, as in Raspberry Pi OS Bookworm.")
+bundle = Path(__file__).resolve().parent
+sys.path[:0] = [str(bundle / "lib"), str(bundle / "site")]
+
+from vibdiag_firmware.linux.service import main
+
+main(bundle)
+'''
+
+
+def write_bundle(folder: Path, model: Path | None, config: Path | None, numpy: str | None = None) -> None:
+    """`numpy`, such as 3.11-aarch64, asks for a wheel for that Python and processor to be included."""
+    settings = load_settings(config, "pi", read_model(model))
+    files = program(model, settings)
+    files |= {name: (HERE / name).read_bytes() for name in ["install.py", *SYSTEM_FILES]}
+    if not settings["watchdog"]["enabled"]:
+        files["vibdiag.service"] = re.sub(rb"WatchdogSec=.*\n", b"", files["vibdiag.service"])
+    if numpy:
+        files |= _numpy_wheel(numpy)
+    sums = [f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in sorted(files.items())]
+    save_bundle(folder, files | {CHECKSUMS: "".join(sums).encode()})
+
+
+def program(model: Path | None, settings: Settings) -> dict[str, bytes]:
+    """The files that the gateway runs from, by path."""
+    files = {"main.py": MAIN, "settings.json": json.dumps(settings, indent=2).encode()}
+    for package in (vibdiag_edge, vibdiag_firmware, serial):
+        folder = Path(package.__path__[0])
+        for path in folder.rglob("*.py"):
+            files[f"lib/{path.relative_to(folder.parent).as_posix()}"] = path.read_bytes()
+    return files | ({"model.vib": model.read_bytes()} if model else {})
+
+
+def read_model(path: Path | None) -> Model | None:
+    try:
+        return vibdiag_edge.load(path) if path else None
+    except vibdiag_edge.ModelError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _numpy_wheel(wanted: str) -> dict[str, bytes]:
+    if not (match := re.fullmatch(r"(3\.\d+)-(aarch64|x86_64)", wanted)):
+        raise InputError(
+            "--numpy takes the Pi's Python and processor, such as 3.11-aarch64 (Bookworm) or 3.13-aarch64 "
+            "(Trixie). For a 32-bit system numpy publishes no wheel: install python3-numpy there."
+        )
+    python, processor = match.groups()
+    platforms = [f"--platform={tag}_{processor}" for tag in ("manylinux_2_28", "manylinux2014")]
+    with TemporaryDirectory() as scratch:
+        options = ["--only-binary=:all:", f"--python-version={python}", *platforms, f"--dest={scratch}"]
+        done = subprocess.run(
+            [sys.executable, "-m", "pip", "download", "--quiet", *options, "numpy"],
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise InputError(f"pip could not download numpy for {wanted}: {done.stderr.strip()[-300:]}")
+        return {path.name: path.read_bytes() for path in Path(scratch).glob("*.whl")}

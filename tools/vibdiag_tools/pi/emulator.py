@@ -1,0 +1,95 @@
+"""The Pi gateway on this computer: the bundle's own program, with pseudo-terminals for its ports."""
+
+import itertools
+import os
+import select
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from vibdiag.data import Recording, read_recordings, recordings_for
+from vibdiag.errors import CheckFailed, InputError
+from vibdiag_firmware import frames
+from vibdiag_firmware.linux.ports import open_pty
+from vibdiag_tools.pi.bundle import program, read_model
+from vibdiag_tools.settings import load_settings
+
+
+@contextmanager
+def emulated_pi(
+    model: Path | None = None,
+    state: Path | None = None,
+    signal: Path | None = None,
+    config: Path | None = None,
+    rate: float | None = None,
+    channels: str | None = None,
+) -> Iterator[str]:
+    """Give the console's port. Whatever `config` says, the sensor is a simulated node that sends frames."""
+    loaded = read_model(model)
+    settings = load_settings(config, "pi", loaded)
+    # An emulator touches none of this computer's own ports and pins.
+    settings["console"]["port"] = settings["alarm"]["pin"] = None
+    sensor = settings["sensor"]
+    sensor.update(source="none", format="frames", columns=None, channels=None, scale=[1], offset=[0])
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="vibdiag-")))
+        if signal:
+            source = (signal, rate, channels)
+            recordings = recordings_for(loaded, *source) if loaded else read_recordings(*source)
+            sensor.update(source="serial", port=stack.enter_context(_sensor_node(recordings)))
+        for name, content in program(model, settings).items():
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(content)
+        command = [sys.executable, str(scratch / "main.py"), "--state", str(state or scratch / "state")]
+        process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        stack.callback(process.terminate)
+        if not (process.stdout and (port := process.stdout.readline().strip())):
+            raise CheckFailed("the Pi emulator did not start.")
+        yield port
+
+
+@contextmanager
+def _sensor_node(recordings: list[Recording]) -> Iterator[str]:
+    if not any(recording.frames for recording in recordings):
+        raise InputError("the signal holds no samples.")
+    ours, theirs = open_pty()
+    stop = threading.Event()
+    player = threading.Thread(target=_play, args=(recordings, ours, stop), daemon=True)
+    player.start()
+    try:
+        yield os.ttyname(theirs)
+    finally:
+        stop.set()
+        player.join()
+        os.close(ours)
+        os.close(theirs)
+
+
+def _play(recordings: list[Recording], descriptor: int, stop: threading.Event) -> None:
+    """In real time, round and round, and waiting whenever the gateway does."""
+    due = time.monotonic()
+    for frame, seconds in _frames(recordings):
+        due = max(due, time.monotonic() - 1) + seconds
+        if stop.wait(due - time.monotonic()):
+            return
+        while frame and not stop.is_set():
+            if select.select([], [descriptor], [], 0.1)[1]:
+                frame = frame[os.write(descriptor, frame) :]
+
+
+def _frames(recordings: list[Recording]) -> Iterator[tuple[bytes, float]]:
+    sequence = itertools.count()
+    for recording in itertools.cycle(recordings):
+        width = len(recording.channels)
+        count = max(1, min(frames.MAX_PAYLOAD // (4 * width), int(recording.rate / 10)))
+        for first in range(0, recording.frames, 64 * count):
+            block = recording.read(first, min(64 * count, recording.frames - first)).T.astype("f4")
+            for row in range(0, len(block), count):
+                values = block[row : row + count].ravel().tolist()
+                frame = frames.encode(next(sequence), values, width, recording.rate, "f", first + row == 0)
+                yield frame, len(values) / width / recording.rate

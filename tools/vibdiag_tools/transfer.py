@@ -1,0 +1,113 @@
+"""Windows to and from a gateway, in chunks that are each acknowledged."""
+
+import base64
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vibdiag_firmware.seal import unseal_record
+from vibdiag_tools.link import Garbled, Link, Refused
+
+SMALLEST_CHUNK = 16
+TRIES = 10
+# A slow board may take long over one window, and a slow sensor over one capture.
+JUDGING_SECONDS = 30.0
+CAPTURE_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Capture:
+    samples: np.ndarray  # (channels, frames)
+    rate: float
+    number: int
+    follows: bool = False  # whether it continues capture `number` - 1 with no gap
+    fault: str | None = None
+
+
+class Transfer:
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.status = link.ask("status")
+        # Base64 makes 16 bytes of three samples; the rest of a line is at most 60.
+        self._chunk = (self.status["line_limit"] - 60) * 3 // 16
+
+    def judge(self, window: np.ndarray, command: str = "classify") -> dict[str, Any]:
+        """Put `window` in the gateway's buffer, and give the reply to `command`."""
+        with np.errstate(over="ignore"):
+            samples = window.astype("<f4")
+
+        def attempt() -> dict[str, Any]:
+            self.link.ask("load")
+            for channel, values in enumerate(samples):
+                first = 0
+                while first < len(values):
+                    first += self._shrinking(self._write, channel, first, values)
+            return self.link.ask(command, JUDGING_SECONDS, 2 * JUDGING_SECONDS)
+
+        return _again_if_refused(attempt)
+
+    def capture(self) -> Capture:
+        """The next window from the gateway's own sensor."""
+        return _again_if_refused(self._capture)
+
+    def kept(self) -> Iterator[tuple[dict[str, Any], Capture | None]]:
+        """Each kept `unknown` window after its description. None if a power cut tore it."""
+        for described in self.link.records("unknown"):
+            content = b""
+            while chunk := self._shrinking(self._read_kept, described["slot"], len(content)):
+                content += chunk
+            line, _, packed = content[:-4].partition(b"\n")
+            header = unseal_record(line)
+            if not header or zlib.crc32(content[:-4]).to_bytes(4, "little") != content[-4:]:
+                yield described, None
+                continue
+            samples = np.frombuffer(packed, "<f4").reshape(header["channels"], -1)
+            yield header, Capture(samples, header["rate"], header["number"])
+
+    def release(self) -> None:
+        self.link.ask("release")
+
+    def _capture(self) -> Capture:
+        rate = self.status["rate"] or self.status["measured_rate"]
+        wait = CAPTURE_SECONDS + (4 * self.status["window"] / rate if rate else 0)
+        held = self.link.ask("hold", wait, 2 * wait)
+        channels = []
+        for channel in range(held["channels"]):
+            packed = b""
+            while len(packed) < 4 * held["window"]:
+                packed += self._shrinking(self._read, channel, len(packed) // 4)
+            channels.append(np.frombuffer(packed, "<f4"))
+        fault = held["reason"] if held["verdict"] == "sensor-fault" else None
+        return Capture(np.array(channels), held["rate"], held["number"], held["follows"], fault)
+
+    def _write(self, channel: int, first: int, values: np.ndarray) -> int:
+        chunk = values[first : first + self._chunk]
+        self.link.ask(f"write {channel} {first} {base64.b64encode(chunk.tobytes()).decode()}", patience=0)
+        return len(chunk)
+
+    def _read(self, channel: int, first: int) -> bytes:
+        count = min(self._chunk, self.status["line_limit"] // 6)
+        return base64.b64decode(self.link.ask(f"read {channel} {first} {count}", patience=0)["data"])
+
+    def _read_kept(self, slot: int, offset: int) -> bytes:
+        return base64.b64decode(self.link.ask(f"kept {slot} {offset} {4 * self._chunk}")["data"])
+
+    def _shrinking(self, exchange: Callable[..., Any], *arguments: Any) -> Any:
+        """Halve the chunks after damage: some boards lose the end of a long burst."""
+        for _ in range(TRIES):
+            try:
+                return exchange(*arguments)
+            except Garbled:
+                self._chunk = max(SMALLEST_CHUNK, self._chunk // 2)
+        return exchange(*arguments)
+
+
+def _again_if_refused(attempt: Callable[[], Any]) -> Any:
+    """The gateway takes its window back if the host goes quiet for a few seconds."""
+    try:
+        return attempt()
+    except Refused:
+        return attempt()

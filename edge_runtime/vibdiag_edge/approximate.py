@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from vibdiag_edge.compat import Array
 
 TOLERANCE = 0.2
+_NARROW_EVERY = 8  # lags between leaving out the templates that have run out of neighbours
 
 
 def approximate_entropy(x: "Array") -> float:
@@ -22,7 +23,7 @@ def approximate_entropy(x: "Array") -> float:
 def _matches(x: "Array", tolerance: float) -> "tuple[Array, Array]":
     """How many templates of 2 samples, and of 3, match each one, itself included.
 
-    Sorted by their first sample, templates can match only their near neighbours: on noise, a sixth of all
+    Sorted by their first sample, templates can match only their near neighbours: on noise, an eighth of all
     pairs are tried. A turn of the loop makes nothing larger than a mask, which spares a board's heap.
     """
     order = np.argsort(x[:-1], axis=0)
@@ -32,15 +33,21 @@ def _matches(x: "Array", tolerance: float) -> "tuple[Array, Array]":
     del order
     top1, top2, top3 = first + tolerance, second + tolerance, third + tolerance
     short, long = np.ones(len(first), dtype=np.uint16), np.ones(len(first), dtype=np.uint16)
+    a, b = 0, len(first)  # templates a to b are tried against c to d, which lie `lag` further on
     for lag in range(1, len(first)):
-        near = first[lag:] <= top1[:-lag]
-        if not np.any(near):
+        b = min(b, len(first) - lag)
+        if a >= b:
             break
+        c, d = a + lag, b + lag
+        near = within_reach = first[c:d] <= top1[a:b]
         for samples, top, counts in ((second, top2, short), (third, top3, long)):
-            near = near & (samples[lag:] <= top[:-lag]) & (samples[:-lag] <= top[lag:])
-            earlier, later = counts[:-lag], counts[lag:]
+            near = near & (samples[c:d] <= top[a:b]) & (samples[a:b] <= top[c:d])
+            earlier, later = counts[a:b], counts[c:d]
             earlier += near
             later += near
+        if lag % _NARROW_EVERY == 0:
+            left = np.nonzero(within_reach)[0]
+            a, b = (a + int(left[0]), a + int(left[-1]) + 1) if len(left) else (0, 0)
     return short, long
 
 

@@ -61,35 +61,47 @@ def predict(x: "Array", count: int, svr: "dict[str, Any]") -> "Array":
     return series[order:]
 
 
-def _product_function(tone: "Array") -> "Array | None":
+def _product_function(rest: "Array") -> "Array | None":
     """Subtract the local mean and divide by the local magnitude, until that magnitude is 1."""
-    times = ramp(0, len(tone), tone)
-    envelope = None
-    for _ in range(MAX_ROUNDS):
-        turns = extrema(tone, LEVEL)
-        at = times[turns]
-        if len(at) < 3:
+    times = ramp(0, len(rest), rest)
+    tone, envelope = rest.copy(), np.ones(len(rest), dtype=rest.dtype)
+    for number in range(MAX_ROUNDS):
+        unevenness = _demodulate(times, tone, envelope)
+        if unevenness is None and number == 0:
+            return None
+        if unevenness is None or (unevenness < FLAT_ENVELOPE and number > 0):
             break
-        peaks = tone[turns]
-        at = (at[1:] + at[:-1]) * 0.5
-        tone = tone - interp(times, at, _moving_average(peaks[1:] + peaks[:-1]) * 0.5)
-        magnitudes = _moving_average(abs(peaks[1:] - peaks[:-1])) * 0.5 + LEVEL
-        magnitude = interp(times, at, magnitudes)
-        tone /= magnitude
-        if envelope is None:
-            envelope = magnitude
-        else:
-            envelope *= magnitude
-            if total(abs(magnitudes - 1.0)) < FLAT_ENVELOPE * len(magnitudes):
-                break
-    return None if envelope is None else envelope * tone
+    tone *= envelope
+    return tone
+
+
+def _demodulate(times: "Array", tone: "Array", envelope: "Array") -> "float | None":
+    """One round, in place. Gives the magnitude's mean distance from 1, or None for too few extrema."""
+    turns = extrema(tone, LEVEL)
+    peaks = tone[turns]
+    if len(peaks) < 3:
+        return None
+    middles = _midpoints(times[turns])
+    tone -= interp(times, middles, _moving_average(_midpoints(peaks)))
+    magnitudes = _moving_average(abs(peaks[1:] - peaks[:-1]))
+    magnitudes *= 0.5
+    magnitudes += LEVEL
+    magnitude = interp(times, middles, magnitudes)
+    tone /= magnitude
+    envelope *= magnitude
+    magnitudes -= 1.0
+    return float(total(abs(magnitudes))) / len(magnitudes)
 
 
 def _moving_average(values: "Array") -> "Array":
     """Average each half-wave's value with its neighbours'. Beyond an end lies the last one's mirror image."""
-    padded = np.concatenate((values[:1], values, values[-1:]))
-    pairs = padded[1:] + padded[:-1]
-    return (pairs[1:] + pairs[:-1]) * 0.25
+    return _midpoints(_midpoints(np.concatenate((values[:1], values, values[-1:]))))
+
+
+def _midpoints(values: "Array") -> "Array":
+    sums = values[1:] + values[:-1]
+    sums *= 0.5
+    return sums
 
 
 def spectral_entropy(channel: Channel) -> float:
@@ -104,7 +116,7 @@ def _approximate_entropy(channel: Channel) -> float:
 
 
 def _of_product_function(number: int, feature: "Callable[[Channel], float]") -> "Callable[[Channel], float]":
-    """`feature` of a channel's PF of that number, or 0 if it has none. Each PF is found once, when asked for."""
+    """`feature` of a channel's PF of that number, or 0 if it has none. No PF is found twice."""
 
     def measure(channel: Channel) -> float:
         if "lmd" not in channel.cache:

@@ -45,3 +45,8 @@ class Classifier:
         if len(x.shape) > 1:
             return np.array([self.scores(row) for row in x])
         return smallest(self.margins(x), axis=1)
+
+    def assess(self, x: "Array") -> "tuple[Array, float, int | None]":
+        """For one window: the scores, the winner's margin, and no mode, as an SVM has none."""
+        scores = self.scores(x)
+        return scores, max(scores.tolist()), None

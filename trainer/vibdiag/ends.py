@@ -58,3 +58,11 @@ def fit_svr(signals: np.ndarray, seed: int = 0) -> dict[str, Any]:
 def end_effect_index(parts: np.ndarray) -> float:
     """|sqrt(sum of the parts' RMS²) - RMS| / RMS, for the PFs and residual of a signal. 0 is best."""
     return float(abs(np.linalg.norm(parts) / np.linalg.norm(parts.sum(axis=0)) - 1))
+
+
+def am_fm_tones(seed: int) -> np.ndarray:
+    """A signal to judge ends on, a row per tone: 60 and 15 Hz at random phases, sampled at 500 Hz."""
+    phases = np.random.default_rng(seed).uniform(0, 2 * np.pi, (6, 1))
+    angles = 2 * np.pi * np.outer([3, 2, 4, 2, 60, 15], np.arange(300) / 500) + phases
+    envelopes = 1 + np.cos(angles[:2]) * [[0.5], [0.3]]
+    return envelopes * np.cos(angles[4:] + [[2], [1]] * np.cos(angles[2:4]))

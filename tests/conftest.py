@@ -81,6 +81,6 @@ def machine(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("machine")
     recordings = machines.write_machine(folder / "recordings")
-    trained = vibdiag.train(recordings, window=machines.WINDOW, recipe="paper")
+    trained = vibdiag.train(recordings, window=machines.WINDOW)
     trained.save(folder / "model.vib")
     return SimpleNamespace(recordings=recordings, path=folder / "model.vib", model=trained.model)

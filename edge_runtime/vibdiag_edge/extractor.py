@@ -26,6 +26,11 @@ class Measurement:
         self.velocity: float | None = None
 
 
+def signature_values(signatures: "dict[str, Any]", profile: "Array") -> "Array":
+    """The weighted sums of one profile, or of each row of profiles."""
+    return np.dot(profile, signatures["weights"].T) * signatures["step"] + signatures["offsets"]
+
+
 class Extractor:
     def __init__(self, description: "dict[str, Any]") -> None:
         self.names = description["features"]
@@ -62,7 +67,7 @@ class Extractor:
         measured.level = math.sqrt(variance)
         measured.profile = np.concatenate(tuple(profiles))
         if self.signatures:
-            sums = np.dot(self.signatures["weights"], measured.profile) + self.signatures["offsets"]
+            sums = signature_values(self.signatures, measured.profile)
             values.update(zip(self.signatures["names"], sums.tolist()))
         measured.features = floats([values[name] for name in self.names], measured.profile)
         lap("features")

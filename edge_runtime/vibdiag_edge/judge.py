@@ -1,6 +1,9 @@
 """From a window's numbers to its nearest class, and whether to believe it."""
 
+import math
+
 from vibdiag_edge.compat import argmax, np
+from vibdiag_edge.novelty import Novelty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,14 +13,32 @@ if TYPE_CHECKING:
 
 
 class Judgement:
-    """`nearest` indexes the classes. A `novelty` above 1 is `unknown`, and `reason` then says why."""
+    """`nearest` indexes the classes. A `novelty` above 1 is `unknown`.
 
-    def __init__(self, scores: "Array", novelty: float, confidence: float, reason: "str | None") -> None:
+    The profile is compared with that of `mode`: `scatter` is its distance as a share of the limit that
+    the mode's own windows keep, and `strangeness` the same after allowing for drift. `margin` is the
+    classifier's lead over the runner-up. With one class there is no lead, and no `confidence`.
+    """
+
+    def __init__(self, scores: "Array", margin: float) -> None:
         self.scores = scores
         self.nearest = int(argmax(scores))
-        self.novelty = novelty
-        self.confidence = confidence
-        self.reason = reason
+        self.margin = margin
+        self.mode = 0
+        self.scatter = self.strangeness = self.novelty = 0.0
+        self.confidence: float | None = None
+
+    def evidence(self) -> "tuple[float, float, float]":
+        """What the confidence is a logistic function of."""
+        return 1.0, self.margin, math.log(max(self.scatter, 1.0))
+
+    def weigh(self, calibration: "dict[str, Any] | None") -> None:
+        """Set `confidence` and `novelty`. A name more likely wrong than right is not given."""
+        self.novelty = self.strangeness
+        if calibration and len(self.scores) > 1:
+            logit = sum(weight * value for weight, value in zip(calibration["weights"], self.evidence()))
+            confidence = calibration["ceiling"] / (1 + math.exp(min(-logit, 50.0)))
+            self.confidence, self.novelty = confidence, max(self.strangeness, 2 * (1 - confidence))
 
 
 def classifier_for(tables: "dict[str, Any]") -> "Any":
@@ -29,16 +50,41 @@ def classifier_for(tables: "dict[str, Any]") -> "Any":
 
 class Judge:
     def __init__(self, description: "dict[str, Any]") -> None:
+        self.description = description
         self.mean, self.scale = description["mean"], description["scale"]
         self.classifier = classifier_for(description["classifier"])
-        self.novelty = description["novelty"]
+        self.novelty = Novelty(description["novelty"])
 
     def scores(self, features: "Array") -> "Array":
         """One score per class; the highest is the nearest."""
         return self.classifier.scores((features - self.mean) / self.scale)
 
     def judge(self, features: "Array", profile: "Array") -> Judgement:
-        scores = self.scores(features)
-        deviations = (profile - self.novelty["centres"][int(argmax(scores))]) / self.novelty["spreads"]
-        novelty = float(np.dot(deviations, deviations)) / self.novelty["threshold"]
-        return Judgement(scores, novelty, 1 / (1 + novelty), None)
+        x = (features - self.mean) / self.scale
+        scores, margin, mode = self.classifier.assess(x)
+        judged = Judgement(scores, margin)
+        drift = self.novelty.drift
+        # Only a classifier that was fitted on the modes has `drift`, and can say which mode to compare with.
+        modes = [mode] if drift else self.novelty.modes_of(judged.nearest)
+        judged.scatter, judged.mode = min((self.novelty.scatter(profile, m), m) for m in modes)
+        judged.strangeness = judged.scatter
+        if drift and drift["radii"][mode] > 0:
+            offset = x - self.classifier.centres[mode]
+            moved = math.sqrt(np.dot(offset, offset)) / float(drift["radii"][mode])
+            judged.strangeness = min(
+                judged.scatter, max(moved, judged.scatter / float(drift["limits"][mode]))
+            )
+        judged.weigh(self.description.get("confidence"))
+        return judged
+
+    def reason(self, judged: Judgement, profile: "Array") -> str:
+        """Why a window is `unknown`."""
+        classes = self.description["classes"]
+        if judged.strangeness <= 1:
+            others = [(score, k) for k, score in enumerate(judged.scores.tolist()) if k != judged.nearest]
+            return "too close to call: %s or %s" % (classes[judged.nearest], classes[max(others)[1]])
+        return "%.1f times the limit of %s: %s" % (
+            judged.strangeness,
+            classes[judged.nearest],
+            ", ".join(self.novelty.departures(profile, judged.mode, self.description)),
+        )

@@ -69,7 +69,7 @@ class Model:
             result = Result(self.classes[judged.nearest])
             result.confidence = judged.confidence
         else:
-            result = Result(UNKNOWN, judged.reason)
+            result = Result(UNKNOWN, self.judge.reason(judged, measured.profile))
         result.nearest = self.classes[judged.nearest]
         result.novelty = judged.novelty if math.isfinite(judged.novelty) else 1e30
         result.level = measured.level

@@ -7,22 +7,23 @@ import numpy as np
 from vibdiag.errors import InputError
 from vibdiag_edge.channel import Channel, fft_size
 
-BANDS = 64
+WIDEST_BAND = 64  # a 64th of the spectrum
 # The paper's band, 300 Hz of 5 kHz.
 LOUD_BAND_SHARE = 0.06
 
 
 def profile_runs(window: int) -> list[list[int]]:
-    """About BANDS bands, as runs of [bins per band, bands]. Widths double with each octave."""
-    bins = fft_size(window) // 2
-    if bins <= BANDS:
-        return [[1, bins]]
-    width = max(1, bins // 512)
-    runs = [[width, 16]]
-    while 16 * width < bins:
-        width *= 2
-        runs.append([width, 8])
-    return runs
+    """The profile's bands from bin 0 up, as runs of [bins per band, bands].
+
+    Widths halve with every two octaves down, so the shaft's low orders get bands of their own.
+    """
+    end = fft_size(window) // 2
+    width, runs = max(1, end // WIDEST_BAND), []
+    while end:
+        start = end // 4 if width > 1 and end > 4 * width else 0
+        runs.append([width, (end - start) // width])
+        end, width = start, width // 2
+    return runs[::-1]
 
 
 def band_edges(runs: Sequence[Sequence[int]], rate: float, window: int) -> np.ndarray:

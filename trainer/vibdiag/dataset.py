@@ -59,7 +59,8 @@ class Dataset:
 
     def measure(self, names: list[str], settings: list[dict[str, Any]], overlap: bool = False) -> Table:
         """Measure every window with the edge runtime, leaving out those that no sound sensor gives."""
-        extractor = Extractor({"features": names, "settings": settings, "bands": profile_runs(self.window)})
+        bands = profile_runs(self.window)
+        extractor = Extractor({"features": names, "settings": settings, "bands": bands})
         rows = []
         for recording in track(self.recordings, "Measuring windows"):
             faults: Counter[str] = Counter()
@@ -77,7 +78,8 @@ class Dataset:
                     )
         if not rows:
             raise _no_sound_window(self.recordings[0], self.window)
-        return Table(names, self.window / self.rate, *map(np.array, zip(*rows, strict=True)))
+        columns = map(np.array, zip(*rows, strict=True))
+        return Table(names, self.window / self.rate, bands, self.healthy, *columns)
 
     def _windows(self, recording: Recording, overlap: bool) -> Iterator[tuple[float, np.ndarray]]:
         half, previous = self.window // 2, None

@@ -88,7 +88,7 @@ def equations(model: Model) -> Iterator[dict[str, Any]]:
 
 def _equation(voter: dict[str, Any], column: int, symbols: list[_Symbol]) -> str:
     predictors = [symbols[row[column] % len(symbols)] for row in voter["predictors"]]
-    constant, *slopes = (float(row[column]) for row in voter["coefficients"])
+    constant, *slopes = (voter["step"] * float(row[column]) for row in voter["coefficients"])
     parts = [
         f"{'-' if slope < 0 else '+'} {abs(slope):.3g} {term}"
         for slope, term in zip(slopes, terms(voter["kind"], predictors), strict=True)

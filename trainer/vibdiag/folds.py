@@ -7,6 +7,11 @@ Split = tuple[np.ndarray, np.ndarray]
 FOLDS = 4
 
 
+def thinned(count: int, most: int) -> np.ndarray:
+    """At most `most` of `count` rows, evenly spaced."""
+    return np.linspace(0, count, min(count, most), endpoint=False).astype(int)
+
+
 def block_splits(cells: np.ndarray, sources: np.ndarray | None = None, folds: int = FOLDS) -> list[Split]:
     """(train, test) rows, each cell (a class, or a class in one condition) being split on its own.
 

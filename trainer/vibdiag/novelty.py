@@ -1,16 +1,119 @@
-"""How far from its nearest class a window may lie before it is `unknown`."""
+"""How far from its nearest mode a window may lie before it is `unknown`."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.utils.extmath import randomized_svd
 
+from vibdiag.modes import Modes, group_means
+from vibdiag.nuisance import speed_changes, variance_floor
+from vibdiag.quantising import quantised
 from vibdiag.table import Table
+from vibdiag_edge.novelty import discounted
+
+FLOOR = 0.02
+SPEED_SHARE = 1.5
+WANDER_DIRECTIONS = 4
+FOLDS = 3
+# A limit lies this many standard deviations above the mean log distance of held-out windows.
+DEVIATIONS = 2.75
+PRIOR_ROWS = 20
+LEAST_LIMIT = 0.7
+# A drifting fault keeps its name up to halfway to the next class, less this many spreads...
+DRIFT_MARGIN = 2.0
+# ...while its profile stays within these multiples of that class's distance, and of its own limit.
+DRIFT_GAPS = 1.5
+DRIFT_LIMITS = 4.0
+HEALTHY_LIMITS = 1.0
 
 
-def fit_novelty(table: Table) -> dict[str, Any]:
-    classes = np.unique(table.labels, return_inverse=True)[1]
-    centres = np.array([table.profiles[classes == k].mean(axis=0) for k in range(classes.max() + 1)])
-    deviations = table.profiles - centres[classes]
-    spreads = deviations.std(axis=0) + 0.05
-    threshold = 3 * np.quantile(((deviations / spreads) ** 2).sum(axis=1), 0.99) + 1
-    return {"centres": centres, "spreads": spreads, "threshold": threshold}
+@dataclass(frozen=True)
+class _Metric:
+    """Each mode's centre, each band's spread about it, and the directions in which bands move together."""
+
+    centres: np.ndarray
+    spreads: np.ndarray
+    wander: np.ndarray
+
+    @classmethod
+    def of(cls, profiles: np.ndarray, modes: np.ndarray, bands: list[list[int]]) -> Self:
+        centres = group_means(profiles, modes)
+        residuals = profiles - centres[modes]
+        unseen = SPEED_SHARE * (speed_changes(bands, centres) ** 2).mean(axis=0)
+        spreads = np.sqrt((residuals**2).mean(axis=0) + unseen + variance_floor(bands, len(unseen), FLOOR))
+        _, sizes, directions = randomized_svd(
+            residuals / spreads,
+            WANDER_DIRECTIONS,
+            n_iter=3,
+            power_iteration_normalizer="none",
+            random_state=0,
+        )
+        # Along each direction, `discounted` is to leave what one of unit spread would have.
+        discounts = 1 - 1 / np.maximum(sizes / np.sqrt(len(residuals)), 1)
+        return cls(centres, spreads, directions * np.sqrt(discounts)[:, None])
+
+    def whitened(self, profiles: np.ndarray) -> np.ndarray:
+        """Coordinates in which the distance is the Euclidean one."""
+        return discounted(profiles / self.spreads, self.wander, 1.0) / np.sqrt(len(self.spreads))
+
+
+def fit_novelty(table: Table, modes: Modes, feature_centres: np.ndarray | None) -> dict[str, Any]:
+    """The tables of `vibdiag_edge.novelty`. `feature_centres` are the classifier's, if it knows the modes."""
+    metric = _Metric.of(table.profiles, modes.of_row, table.bands)
+    limits = _limits(table, modes, metric)
+    origin = (metric.centres.max(axis=0) + metric.centres.min(axis=0)) / 2
+    centres, step = quantised((metric.centres - origin) / metric.spreads)
+    wander, wander_step = quantised(metric.wander)
+    return {
+        "bounds": np.searchsorted(modes.classes, np.arange(modes.classes.max() + 2)).tolist(),
+        "origin": origin,
+        "spreads": metric.spreads,
+        "centres": centres,
+        "step": step,
+        "wander": wander,
+        "wander_step": wander_step,
+        "limits": limits,
+        "drift": None if feature_centres is None else _drift(table, modes, metric, limits, feature_centres),
+    }
+
+
+def _limits(table: Table, modes: Modes, metric: _Metric) -> np.ndarray:
+    """Per mode, the distance that few of its windows pass when their recording or block is held out."""
+    of_row = modes.of_row
+    distances = np.linalg.norm(metric.whitened(table.profiles - metric.centres[of_row]), axis=1)
+    held = np.zeros(len(table), dtype=bool)
+    for train, test in table.splits(of_row, FOLDS):
+        known, numbers = np.unique(of_row[train], return_inverse=True)
+        test = test[np.isin(of_row[test], known)]
+        if len(test):
+            fold = _Metric.of(table.profiles[train], numbers, table.bands)
+            residuals = table.profiles[test] - fold.centres[np.searchsorted(known, of_row[test])]
+            distances[test], held[test] = np.linalg.norm(fold.whitened(residuals), axis=1), True
+    logs = np.log(np.maximum(distances, LEAST_LIMIT / 2))
+    # A mode too small to hold anything out of is taken to be like the others.
+    logs[~held] = np.maximum(logs[~held], np.median(logs))
+    means, counts = modes.means(logs), np.bincount(of_row)
+    squares = (logs - means[of_row]) ** 2
+    variances = (counts * modes.means(squares) + PRIOR_ROWS * squares.mean()) / (counts + PRIOR_ROWS)
+    return np.maximum(np.exp(means + DEVIATIONS * np.sqrt(variances)), LEAST_LIMIT)
+
+
+def _drift(
+    table: Table, modes: Modes, metric: _Metric, limits: np.ndarray, feature_centres: np.ndarray
+) -> dict[str, np.ndarray]:
+    """How far each mode may drift, as under a new load: in the features, and in multiples of its limit.
+
+    A mode far from every other class is given room. The healthy class is not: a fault begins as a drift.
+    """
+
+    def gaps(points: np.ndarray) -> np.ndarray:
+        return np.where(modes.rivals, cdist(points, points), np.inf).min(axis=1)
+
+    is_healthy = np.unique(table.labels)[modes.classes] == table.healthy
+    widening = DRIFT_GAPS * gaps(metric.whitened(metric.centres)) / limits
+    return {
+        "radii": np.maximum(gaps(feature_centres) - DRIFT_MARGIN, 0) / 2,
+        "limits": np.clip(widening, 1, np.where(is_healthy, HEALTHY_LIMITS, DRIFT_LIMITS)),
+    }

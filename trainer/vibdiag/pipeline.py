@@ -1,25 +1,38 @@
 """The one pipeline: candidates, selection, classifier and thresholds, all fitted on the rows it is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
+from vibdiag.classifier import TableClassifier
+from vibdiag.modes import Modes, find_modes
 from vibdiag.novelty import fit_novelty
-from vibdiag.recipes import Options, Recipe
-from vibdiag.selection import Selector
+from vibdiag.recipes import Options, Recipe, cost
+from vibdiag.selection import Selector, distinct_columns
+from vibdiag.signatures import learn_signatures
 from vibdiag.table import Table
+from vibdiag.vpmcd import ImprovedVPMCD
+from vibdiag_edge.extractor import signature_values
 from vibdiag_edge.judge import Judge, Judgement
+
+# The share of its size by which a measured feature may differ on another day.
+LEEWAY = 0.15
+# The held-out accuracy that more features have to gain: to be taken by "auto", and to be advised.
+WORTH_MORE = 0.005
+WORTH_ADVICE = 0.01
 
 
 @dataclass(frozen=True)
 class Fit:
     description: dict[str, Any]  # this fit's part of the model file
     candidates: list[str]
-    selector: Selector | None  # None where the user named the features
+    selector: Selector | None  # None where the user named the features, or there is one class
 
     def values(self, table: Table) -> np.ndarray:
         """The chosen features of each row."""
+        table = _with_signatures(table, self.description["signatures"])
         return table.values[:, [table.names.index(name) for name in self.description["features"]]]
 
     def judge(self, table: Table) -> list[Judgement]:
@@ -28,19 +41,111 @@ class Fit:
 
 
 def fit(table: Table, recipe: Recipe, options: Options) -> Fit:
-    selector = None
+    if options.features == "auto" and recipe.auto_counts:
+        options = replace(options, features=best_count(table, recipe, options))
+    modes = find_modes(table)
+    fitted, classifier = _discriminate(table, modes, recipe, options)
+    centres = classifier.tables_["centres"] if has_fit_parameter(classifier, "modes") else None
+    if centres is not None and any(modes.names):
+        classifier.tables_["conditions"] = sorted(set(modes.names))
+        classifier.tables_["condition_of"] = np.unique(modes.names, return_inverse=True)[1]
+    return replace(fitted, description=fitted.description | {"novelty": fit_novelty(table, modes, centres)})
+
+
+def best_count(table: Table, recipe: Recipe, options: Options) -> int:
+    """The fewest features that do nearly as well as any number."""
+    accuracies: dict[int, float] = {}
+    for count in recipe.auto_counts:
+        accuracies[count] = held_out_accuracy(table, recipe, replace(options, features=count))
+        if accuracies[count] > 1 - WORTH_MORE:
+            break
+    enough = max(accuracies.values()) - WORTH_MORE
+    return min(count for count, accuracy in accuracies.items() if accuracy >= enough)
+
+
+def richer(table: Table, recipe: Recipe, options: Options, accuracy: float) -> tuple[int, float] | None:
+    """The next larger number of features and its held-out accuracy, if that is clearly above `accuracy`."""
+    if not isinstance(options.features, int) or accuracy > 1 - WORTH_ADVICE:
+        return None
+    for count in recipe.auto_counts:
+        if count > options.features:
+            reached = held_out_accuracy(table, recipe, replace(options, features=count))
+            return (count, reached) if reached >= accuracy + WORTH_ADVICE else None
+    return None
+
+
+def held_out_accuracy(table: Table, recipe: Recipe, options: Options) -> float:
+    """How often `nearest` is right, with the modes, signatures and selection fitted afresh in each fold."""
+    hits = []
+    for train, test in table.splits():
+        rows, held = table.rows(train), table.rows(test)
+        fitted, classifier = _discriminate(rows, find_modes(rows), recipe, options)
+        hits += (classifier.predict(fitted.values(held)) == held.labels).tolist()
+    return float(np.mean(hits)) if hits else 1.0
+
+
+def _discriminate(
+    table: Table, modes: Modes, recipe: Recipe, options: Options
+) -> tuple[Fit, TableClassifier]:
+    """Everything that decides `nearest`."""
+    is_contest = modes.rivals.any()
+    signatures = selector = None
+    if recipe.signatures and is_contest and isinstance(options.features, int):
+        signatures = learn_signatures(table, modes, options.features)
+    table = _with_signatures(table, signatures)
+    leeway = _leeway(table, modes, len(signatures["names"]) if signatures else 0)
     if isinstance(options.features, tuple):
         columns = [table.names.index(name) for name in options.features]
+    elif is_contest:
+        costs = np.array([cost(name) for name in table.names])
+        selector = recipe.selector(options)
+        _fit(selector, table, table.values, modes=modes.of_row, leeway=leeway, costs=costs)
+        columns = selector.get_support(indices=True).tolist()
     else:
-        selector = recipe.selector(options).set_params(cv=table.splits())
-        columns = selector.fit(table.values, table.labels).get_support(indices=True).tolist()
-    classifier = recipe.classifier(options).fit(table.values[:, columns], table.labels)
+        # One class leaves nothing to tell apart: its features are only reported, so the cheapest will do.
+        count = options.features if isinstance(options.features, int) else 5
+        varying = distinct_columns(table.values) or [0]
+        columns = sorted(sorted(varying, key=lambda column: cost(table.names[column]))[:count])
+    classifier = recipe.classifier(options) if is_contest else ImprovedVPMCD()
+    _fit(classifier, table, table.values[:, columns], modes=modes.of_row, leeway=leeway[columns])
+    features = [table.names[column] for column in columns]
     description = {
         "classes": classifier.classes_.tolist(),
-        "features": [table.names[column] for column in columns],
+        "features": features,
+        "signatures": _only(signatures, features),
         "mean": classifier.mean_,
         "scale": classifier.scale_,
         "classifier": classifier.tables_,
-        "novelty": fit_novelty(table),
     }
-    return Fit(description, table.names, selector)
+    return Fit(description, table.names, selector), classifier
+
+
+def _fit(estimator: Any, table: Table, values: np.ndarray, **offered: np.ndarray) -> None:
+    """Fit a selector or classifier, giving it the table's splits and what else it has a use for."""
+    if "cv" in estimator.get_params():
+        estimator.set_params(cv=table.splits())
+    estimator.fit(
+        values, table.labels, **{k: v for k, v in offered.items() if has_fit_parameter(estimator, k)}
+    )
+
+
+def _with_signatures(table: Table, signatures: dict[str, Any] | None) -> Table:
+    if signatures is None:
+        return table
+    values = np.hstack([signature_values(signatures, table.profiles), table.values])
+    return replace(table, names=signatures["names"] + table.names, values=values)
+
+
+def _only(signatures: dict[str, Any] | None, features: list[str]) -> dict[str, Any] | None:
+    if signatures is None or not (used := np.isin(signatures["names"], features)).any():
+        return None
+    names = [name for name in signatures["names"] if name in features]
+    return signatures | {"names": names, **{key: signatures[key][used] for key in ("weights", "offsets")}}
+
+
+def _leeway(table: Table, modes: Modes, signatures: int) -> np.ndarray:
+    """The spread that each feature may have beyond what was recorded. A signature's makes its whole 1."""
+    leeway = LEEWAY * np.sqrt((table.values**2).mean(axis=0))
+    values = table.values[:, :signatures]
+    leeway[:signatures] = np.sqrt(np.maximum(1 - (values - modes.means(values)[modes.of_row]).var(axis=0), 0))
+    return leeway

@@ -9,11 +9,13 @@ from vibdiag.classifier import TableClassifier
 from vibdiag.dataset import Dataset
 from vibdiag.ends import ENDS, fit_svr
 from vibdiag.errors import check_choice
+from vibdiag.redundancy import RedundancySelector
 from vibdiag.rfe import SvmRfeMrmrSelector
 from vibdiag.selection import FuzzyEntropySelector, Selector
 from vibdiag.svm import TunedSVM
 from vibdiag.tuning import TUNERS
-from vibdiag.vpmcd import ImprovedVPMCD
+from vibdiag.vpmcd import ImprovedVPMCD, ModalVPMCD
+from vibdiag_edge.features import module_of
 
 PLAIN_FEATURES = (
     *("peak", "mean_square", "variance", "std", "rms"),
@@ -26,6 +28,8 @@ REDUCER_FEATURES = tuple(
     for number in (1, 2)
     for kind in ("rms", "kurtosis", "approximate_entropy", "spectral_entropy")
 )
+# What the profile has worked out already, and so costs a board nothing more.
+FREE_FEATURES = ("rms", "kurtosis", "crest_factor", "skewness", "peak")
 KNOWN_FEATURES = (*PAPER_FEATURES, *REDUCER_FEATURES)
 
 
@@ -52,11 +56,22 @@ class Recipe:
     classifier: Callable[[Options], TableClassifier]
     overlap: bool = False  # whether training windows overlap by half
     count: int | str = 5  # the features kept, unless the user says
+    signatures: bool = False  # whether learned signatures join the candidates
+    auto_counts: tuple[int, ...] = ()  # what "auto" tries; with none, the selector has its own rule
 
 
 RECIPES = {
     recipe.name: recipe
     for recipe in (
+        Recipe(
+            "field",
+            FREE_FEATURES,
+            selector=lambda options: RedundancySelector(options.features),  # type: ignore[arg-type]
+            classifier=lambda options: ModalVPMCD(),
+            overlap=True,
+            signatures=True,
+            auto_counts=(5, 8, 12, 16),
+        ),
         Recipe(
             "paper",
             PAPER_FEATURES,
@@ -81,6 +96,11 @@ RECIPES = {
 def recipe_named(name: str) -> Recipe:
     check_choice("--recipe", name, RECIPES)
     return RECIPES[name]
+
+
+def cost(feature: str) -> int:
+    """The order of a feature's cost on a board: nothing, a pass over some data, or a decomposition."""
+    return 0 if feature.partition("@")[0] in FREE_FEATURES else 2 if module_of(feature) else 1
 
 
 def channel_settings(dataset: Dataset, names: list[str], options: Options) -> list[dict[str, Any]]:

@@ -12,7 +12,6 @@ from vibdiag_edge.vpm import terms
 
 MAX_CANDIDATES = 100_000
 TAIL_DEGREES = 4
-REWEIGHTINGS = 5
 _BATCH_CELLS = 2_000_000
 
 
@@ -47,24 +46,25 @@ def best_predictors(moments: np.ndarray, p: int, kind: str, order: int) -> np.nd
 
 
 def coefficients(
-    z: np.ndarray, bounds: np.ndarray, kind: str, predictors: np.ndarray, weighted: bool
-) -> np.ndarray:
-    """(modes, p, terms) by least squares.
+    z: np.ndarray, bounds: np.ndarray, kind: str, predictors: np.ndarray, reweightings: int, ridge: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(modes, p, terms) by least squares, with each mode's `ridge` on the slopes; and the mean squared errors.
 
-    Weighted, it is the EM fit for errors that follow Student's t: a row counts the less, the further
+    Reweighted, it is the EM fit for errors that follow Student's t: a row counts the less, the further
     it lies from the fit.
     """
     counts, firsts = np.diff(bounds), bounds[:-1]
     rows = design(kind, z[np.arange(len(z))[:, None, None], predictors.repeat(counts, axis=0)])
     weights = np.ones_like(z)
-    for _ in range(1 + REWEIGHTINGS * weighted):
+    penalty = ridge[:, None, None, None] * np.diag(np.arange(rows.shape[-1]) > 0)
+    for _ in range(1 + reweightings):
         scaled = rows * weights[..., None]
-        gram = np.add.reduceat(scaled[..., :, None] * rows[..., None, :], firsts)
+        gram = np.add.reduceat(scaled[..., :, None] * rows[..., None, :], firsts) + penalty
         fitted = _solve(gram, np.add.reduceat(scaled * z[..., None], firsts)[..., None])[..., 0]
         squares = (z - np.einsum("npt,npt->np", rows, fitted.repeat(counts, axis=0))) ** 2
         variances = np.add.reduceat(weights * squares, firsts) / counts[:, None] + 1e-12
         weights = (TAIL_DEGREES + 1) / (TAIL_DEGREES + squares / variances.repeat(counts, axis=0))
-    return fitted
+    return fitted, np.add.reduceat(squares, firsts) / counts[:, None]
 
 
 def _columns(p: int, kind: str, subsets: np.ndarray) -> np.ndarray:

@@ -18,7 +18,9 @@ WRAPPER_LIMIT = 15
 ALLOWED_FALL = 0.01
 
 
-def similarity_entropy(x: np.ndarray, classes: np.ndarray, ideal: str = "fcm") -> np.ndarray:
+def similarity_entropy(
+    x: np.ndarray, classes: np.ndarray, ideal: str = "fcm", tolerance: float = 1e-5
+) -> np.ndarray:
     """Each feature's mean fuzzy entropy of similarity to the classes' ideal vectors. Lower is better.
 
     `ideal` is "fcm" (fuzzy c-means centres, with the scale factor) or "mean" (plain class means).
@@ -27,7 +29,7 @@ def similarity_entropy(x: np.ndarray, classes: np.ndarray, ideal: str = "fcm") -
     centres = np.array([unit[classes == k].mean(axis=0) for k in np.unique(classes)])
     factors = np.ones_like(centres)
     if ideal == "fcm":
-        centres = fuzzy_c_means(unit, centres)
+        centres = fuzzy_c_means(unit, centres, tolerance)
         factors -= np.abs(centres[:, None] - centres).sum(axis=1) / max(len(centres) - 1, 1)
     entropy = np.zeros(x.shape[1])
     for centre, factor in zip(centres, factors, strict=True):

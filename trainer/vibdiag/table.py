@@ -14,6 +14,8 @@ class Table:
 
     names: list[str]
     window_seconds: float
+    bands: list[list[int]]  # the layout of each channel's profile
+    healthy: str | None
     values: np.ndarray  # a column per name
     profiles: np.ndarray  # the channels' profiles, end to end
     levels: np.ndarray  # RMS over all channels

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -82,6 +82,10 @@ def train(
     idle_level = _idle_level(table.levels, measured.levels[measured.labels == IDLE])
     fit = pipeline.fit(table, chosen, options)
     validation = validate(table, lambda rows: pipeline.fit(rows, chosen, options))
+    validation = replace(
+        validation, richer=pipeline.richer(table, chosen, options, validation.scores.accuracy)
+    )
+    fit = replace(fit, description=fit.description | {"confidence": validation.confidence})
     description = {
         "recipe": recipe,
         "rate": dataset.rate,

@@ -1,17 +1,19 @@
 """Scoring the whole pipeline, selection and thresholds included, on windows that it was not fitted on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from vibdiag.confidence import calibrate
 from vibdiag.folds import Split
 from vibdiag.pipeline import Fit
 from vibdiag.progress import track
 from vibdiag.scores import Scores
 from vibdiag.table import Table
 from vibdiag_edge import UNKNOWN
+from vibdiag_edge.judge import Judgement
 
 MOST_CONDITION_FOLDS = 5
 CARRIES_OVER = 0.8
@@ -23,6 +25,8 @@ class Validation:
     scores: Scores
     conditions: dict[str, Scores]  # each condition, judged by a model that never saw it
     folds: list[tuple[Fit, Table]]  # each fit behind `scores`, and the windows held out from it
+    confidence: dict[str, Any]  # its calibration, for the model file
+    richer: tuple[int, float] | None = None  # a larger number of features that would pay, and its accuracy
 
     def as_dict(self) -> dict[str, Any]:
         conditions = {name: scores.as_dict() for name, scores in self.conditions.items()}
@@ -44,6 +48,12 @@ class Validation:
                 f"left out of training, its verdicts were right on: {details}. Record every class at each "
                 "speed and load that the machine runs at, and between these if it varies."
             )
+        if self.richer:
+            count, accuracy = self.richer
+            advice.append(
+                f"More features would pay: {count} were right on {accuracy:.1%} of the held-out windows, against "
+                f"{self.scores.accuracy:.1%}. Train with --features auto."
+            )
         return advice
 
 
@@ -53,7 +63,9 @@ def validate(table: Table, fit: Callable[[Table], Fit]) -> Validation:
     folds = [
         (fit(table.rows(train)), table.rows(test)) for train, test in track(splits + unseen, "Validating")
     ]
-    outcomes = [_judge(*fold) for fold in folds]
+    judged = [_Judged.of(*fold) for fold in folds]
+    confidence = _calibration(judged[: len(splits)], judged[len(splits) :])
+    outcomes = [fold.outcomes(confidence) for fold in judged]
     conditions = {}
     for (_, test), rows in zip(unseen, outcomes[len(splits) :], strict=True):
         for condition in np.unique(table.conditions[test]).tolist():
@@ -64,7 +76,7 @@ def validate(table: Table, fit: Callable[[Table], Fit]) -> Validation:
         name for name, used in (("recordings", True), ("blocks", False)) if used in several
     )
     return Validation(
-        held_out, Scores.of(np.vstack(outcomes[: len(splits)])), conditions, folds[: len(splits)]
+        held_out, Scores.of(np.vstack(outcomes[: len(splits)])), conditions, folds[: len(splits)], confidence
     )
 
 
@@ -80,9 +92,32 @@ def _condition_splits(table: Table) -> list[Split]:
     return splits
 
 
-def _judge(fitted: Fit, held: Table) -> np.ndarray:
-    """A row of label, nearest and verdict per held-out window."""
-    judgements = fitted.judge(held)
-    nearest = [fitted.description["classes"][judged.nearest] for judged in judgements]
-    verdicts = np.where([judged.novelty <= 1 for judged in judgements], nearest, UNKNOWN)
-    return np.column_stack([held.labels, nearest, verdicts])
+@dataclass(frozen=True)
+class _Judged:
+    """The windows held out from one fit."""
+
+    judgements: list[Judgement]
+    labels: np.ndarray
+    nearest: np.ndarray
+
+    @classmethod
+    def of(cls, fitted: Fit, held: Table) -> Self:
+        judgements = fitted.judge(held)
+        nearest = np.take(fitted.description["classes"], [judged.nearest for judged in judgements])
+        return cls(judgements, held.labels, nearest)
+
+    def trials(self) -> Iterator[tuple[Judgement, bool]]:
+        return zip(self.judgements, self.nearest == self.labels, strict=True)
+
+    def outcomes(self, confidence: dict[str, Any]) -> np.ndarray:
+        """A row of label, nearest and verdict per window."""
+        for judged in self.judgements:
+            judged.weigh(confidence)
+        verdicts = np.where([judged.novelty <= 1 for judged in self.judgements], self.nearest, UNKNOWN)
+        return np.column_stack([self.labels, self.nearest, verdicts])
+
+
+def _calibration(usual: list[_Judged], unseen: list[_Judged]) -> dict[str, Any]:
+    """Windows of an unseen condition count only where they have drifted, as nothing else shows drift."""
+    trials = [trial for fold in usual for trial in fold.trials()]
+    return calibrate(trials + [trial for fold in unseen for trial in fold.trials() if trial[0].scatter > 1])

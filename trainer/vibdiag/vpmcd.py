@@ -9,18 +9,25 @@ from sklearn.utils import Tags
 
 from vibdiag import regression
 from vibdiag.classifier import TableClassifier
+from vibdiag.modes import group_means
+from vibdiag.quantising import quantised
 from vibdiag_edge.vpm import KINDS
 
 PAPER_VOTERS = (("L", 1), ("LI", 2), ("Q", 1), ("QI", 2))
+REWEIGHTINGS = 5
+MODAL_REWEIGHTINGS = 1
+# What all modes share counts for twice as many rows as the mode has, and some more.
+PRIOR_SHARE = 2.0
+PRIOR_ROWS = 20
+RIDGE = 1.0
 
 
 class _Vpm(TableClassifier):
     def _fit(self, X: ArrayLike, y: ArrayLike, voters: Sequence[tuple[str, int]], weighted: bool) -> Self:
-        for kind, order in voters:
-            if kind not in KINDS or order < 1:
-                raise ValueError(f"a VPM has a kind among {KINDS} and an order from 1, not {kind!r}, {order}")
         x, codes = self._standardise(X, y)
-        self.tables_ = vpm_tables(x, codes, codes, voters, weighted)
+        equations = _Equations(x, codes, codes)
+        fitted = (equations.voter(kind, order, REWEIGHTINGS * weighted)[0] for kind, order in voters)
+        self.tables_ = equations.tables(list(fitted))
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -56,34 +63,83 @@ class ImprovedVPMCD(_Vpm):
         return self._fit(X, y, self.voters, self.weighted)
 
 
-def vpm_tables(
-    x: np.ndarray, classes: np.ndarray, modes: np.ndarray, voters: Sequence[tuple[str, int]], weighted: bool
-) -> dict[str, Any]:
-    """The tables that `vibdiag_edge.vpm` reads. `classes` and `modes` number each row's from 0."""
-    by_mode = np.argsort(modes, kind="stable")
-    counts = np.bincount(modes)
-    bounds = np.concatenate([[0], counts.cumsum()])
-    centres = np.add.reduceat(x[by_mode], bounds[:-1]) / counts[:, None]
-    z = x[by_mode] - centres.repeat(counts, axis=0)
-    moments = regression.moment_matrices(z, bounds)
-    p = x.shape[1]
-    tables = []
-    for kind, order in voters:
-        predictors = regression.best_predictors(moments, p, kind, min(order, p - 1))
-        coefficients = regression.coefficients(z, bounds, kind, predictors, weighted)
-        positions = predictors + p * np.arange(len(counts))[:, None, None]
-        tables.append({"kind": kind, "predictors": _rows(positions), "coefficients": _rows(coefficients)})
-    return {
-        "type": "vpm",
-        "centres": centres,
-        "members": _members(classes[by_mode][bounds[:-1]]),
-        "voters": tables,
-    }
+class ModalVPMCD(TableClassifier):
+    """Improved VPMCD with a table per operating mode, and each error divided by its equation's spread.
+
+    A mode may have a dozen windows, so slopes are shrunk towards 0 and spreads towards the pooled one.
+    Tables are stored as bytes.
+    """
+
+    def __init__(self, voters: Sequence[tuple[str, int]] = PAPER_VOTERS) -> None:
+        self.voters = voters
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, modes: np.ndarray | None = None, leeway: np.ndarray | None = None
+    ) -> Self:
+        """`modes` groups the rows of each class; by default a class is one mode.
+
+        `leeway` is each feature's spread beyond what the rows show, as from one day to the next.
+        """
+        x, codes = self._standardise(X, y)
+        modes = codes if modes is None else np.unique(modes, return_inverse=True)[1]
+        leeway = np.zeros(x.shape[1]) if leeway is None else leeway / self.scale_
+        units = unit_spreads(x, modes, leeway)
+        self.scale_ = self.scale_ * units
+        equations = _Equations(x / units, codes, modes)
+        prior = PRIOR_SHARE * equations.counts + PRIOR_ROWS
+        own = (equations.counts / (equations.counts + prior))[:, None]
+        voters = []
+        for kind, order in self.voters:
+            voter, errors = equations.voter(kind, order, MODAL_REWEIGHTINGS, RIDGE * prior)
+            spreads = np.sqrt(own * (errors + (leeway / units) ** 2) + 1 - own)
+            voter["coefficients"], voter["step"] = quantised(voter["coefficients"])
+            voter["weights"], voter["weight_step"] = quantised(1 / spreads.ravel())
+            voters.append(voter)
+        self.tables_ = equations.tables(voters)
+        return self
 
 
-def _rows(per_equation: np.ndarray) -> list[np.ndarray]:
+def unit_spreads(x: np.ndarray, modes: np.ndarray, leeway: np.ndarray) -> np.ndarray:
+    """Each feature's spread within a mode, pooled over the modes, with its leeway."""
+    within = (x - group_means(x, modes)[modes]).var(axis=0)
+    spreads = np.sqrt(within + leeway**2 + 1e-6 * x.var(axis=0))
+    return np.where(spreads > 0, spreads, 1.0)
+
+
+class _Equations:
+    """Fits the tables that `vibdiag_edge.vpm` reads. `classes` and `modes` number each row's from 0."""
+
+    def __init__(self, x: np.ndarray, classes: np.ndarray, modes: np.ndarray) -> None:
+        by_mode = np.argsort(modes, kind="stable")
+        self.counts = np.bincount(modes)
+        self.bounds = np.concatenate([[0], self.counts.cumsum()])
+        self.centres = group_means(x, modes)
+        self.z = (x - self.centres[modes])[by_mode]
+        self.moments = regression.moment_matrices(self.z, self.bounds)
+        self.members = _members(classes[by_mode][self.bounds[:-1]])
+
+    def voter(
+        self, kind: str, order: int, reweightings: int, ridge: ArrayLike = 0.0
+    ) -> tuple[dict[str, Any], np.ndarray]:
+        """One voter's table, and its equations' mean squared errors."""
+        if kind not in KINDS or order < 1:
+            raise ValueError(f"a VPM has a kind among {KINDS} and an order from 1, not {kind!r}, {order}")
+        modes, p = self.centres.shape
+        predictors = regression.best_predictors(self.moments, p, kind, min(order, p - 1))
+        coefficients, errors = regression.coefficients(
+            self.z, self.bounds, kind, predictors, reweightings, np.broadcast_to(ridge, modes)
+        )
+        positions = predictors + p * np.arange(modes)[:, None, None]
+        table = {"kind": kind, "predictors": list(_rows(positions)), "coefficients": _rows(coefficients)}
+        return table | {"step": 1.0}, errors
+
+    def tables(self, voters: list[dict[str, Any]]) -> dict[str, Any]:
+        return {"type": "vpm", "centres": self.centres, "members": self.members, "voters": voters}
+
+
+def _rows(per_equation: np.ndarray) -> np.ndarray:
     """(modes, p, k) to k rows with a column per equation."""
-    return [per_equation[..., k].ravel() for k in range(per_equation.shape[-1])]
+    return np.ascontiguousarray(np.concatenate(per_equation).T)
 
 
 def _members(class_of_mode: np.ndarray) -> np.ndarray:

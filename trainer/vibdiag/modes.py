@@ -1,0 +1,114 @@
+"""Operating modes: one class at three speeds is three clusters, and is modelled as three."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage, to_tree
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+
+from vibdiag.clustering import fuzzy_c_means, memberships
+from vibdiag.folds import thinned
+from vibdiag.table import Table
+
+MOST_MODES = 12  # of one class
+FEWEST_ROWS = 5
+MOST_CLUSTERED = 300
+# Two modes differ by more than this many times the scatter between neighbouring windows.
+SEPARATION = 0.7
+SCATTER_FLOOR = 0.02
+HOPPING = 0.1  # changes between two clusters, per window of the smaller
+
+
+@dataclass(frozen=True)
+class Modes:
+    """Modes are numbered class by class."""
+
+    of_row: np.ndarray
+    classes: np.ndarray  # each mode's class, as a number
+    names: list[str]  # each mode's condition, or "" if it was found by clustering
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        return group_means(values, self.of_row)
+
+    def split(self, values: np.ndarray) -> list[np.ndarray]:
+        """Each mode's rows."""
+        return np.split(
+            values[np.argsort(self.of_row, kind="stable")], np.bincount(self.of_row).cumsum()[:-1]
+        )
+
+    @cached_property
+    def rivals(self) -> np.ndarray:
+        """Whether two modes are of different classes."""
+        return self.classes[:, None] != self.classes
+
+
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The mean row of each group, for groups numbered from 0."""
+    shares = 1 / np.bincount(groups)[groups]
+    return csr_array((shares, (groups, np.arange(len(groups))))) @ values
+
+
+def find_modes(table: Table) -> Modes:
+    """A mode per class and condition. Where a class has no conditions, or too many, it is clustered."""
+    of_row = np.zeros(len(table), dtype=int)
+    classes: list[int] = []
+    names: list[str] = []
+    for number, label in enumerate(np.unique(table.labels)):
+        rows = np.flatnonzero(table.labels == label)
+        conditions = table.conditions[rows]
+        if len(set(conditions)) > MOST_MODES:
+            conditions = np.full(len(rows), "")
+        for condition in np.unique(conditions).tolist():
+            cell = rows[conditions == condition]
+            parts = np.zeros(len(cell), dtype=int) if condition else _lasting_clusters(table.rows(cell))
+            of_row[cell] = len(names) + parts
+            classes += [number] * (parts.max() + 1)
+            names += [condition] * (parts.max() + 1)
+    return Modes(of_row, np.array(classes), names)
+
+
+def _lasting_clusters(table: Table) -> np.ndarray:
+    """A machine stays in a mode for a while: clusters that its windows keep hopping between are one."""
+    parts = _clusters(table.profiles)
+    sizes = np.bincount(parts)
+    follows = table.files[1:] == table.files[:-1]
+    hops = np.zeros((len(sizes), len(sizes)))
+    np.add.at(hops, (parts[:-1][follows], parts[1:][follows]), 1)
+    hopping = hops + hops.T > np.maximum(HOPPING * np.minimum.outer(sizes, sizes), 1)
+    return connected_components(hopping)[1][parts]
+
+
+def _clusters(profiles: np.ndarray) -> np.ndarray:
+    """Number each row's cluster. Ward's tree says how many there are, and fuzzy c-means settles them."""
+    sample = profiles[thinned(len(profiles), MOST_CLUSTERED)]
+    if len(sample) < 2 * FEWEST_ROWS:
+        return np.zeros(len(profiles), dtype=int)
+    gaps = cdist(sample, sample, "sqeuclidean")
+    np.fill_diagonal(gaps, np.inf)
+    scatter = np.sqrt(((sample - sample[gaps.argmin(axis=1)]) ** 2).mean(axis=0) / 2 + SCATTER_FLOOR)
+    centres = _distinct_centres(sample / scatter)
+    # In hundreds of dimensions fuzzy c-means drifts to the grand mean, so it works in the centres' span.
+    span = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[2][: max(len(centres) - 1, 1)].T
+    settled = fuzzy_c_means(sample / scatter @ span, centres @ span, tolerance=1e-2)
+    return np.unique(memberships(profiles / scatter @ span, settled).argmax(axis=1), return_inverse=True)[1]
+
+
+def _distinct_centres(z: np.ndarray) -> np.ndarray:
+    """Go down Ward's tree, largest split first, for as long as the branches lie apart."""
+    found, pending = [], [to_tree(linkage(z, "ward"))]
+    while pending:
+        node = pending.pop(int(np.argmax([node.dist for node in pending])))
+        if node.count < FEWEST_ROWS:
+            continue
+        # Ward's height is the centres' distance times sqrt(2 / chance), and chance alone parts them a little.
+        chance = 1 / node.left.count + 1 / node.right.count
+        apart = (node.dist**2 / 2 / z.shape[1] - 1) * chance > SEPARATION**2
+        branches = [branch for branch in (node.left, node.right) if branch.count >= FEWEST_ROWS]
+        if apart and branches and len(found) + len(pending) + len(branches) <= MOST_MODES:
+            pending += branches
+        else:
+            found.append(z[node.pre_order()].mean(axis=0))
+    return np.array(found)

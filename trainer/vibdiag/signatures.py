@@ -1,0 +1,105 @@
+"""Signatures: weighted sums of a window's profile, learned so as to part the classes that lie closest."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+
+from vibdiag.modes import Modes
+from vibdiag.nuisance import speed_changes, variance_floor
+from vibdiag.quantising import quantised
+from vibdiag.table import Table
+
+SHRINKAGE = 0.3
+FLOOR = 0.1
+SPEED_SHARE = 0.5
+# Two modes at a squared distance d are confused in proportion to (SOFTENING + d) ** -HARDNESS.
+SOFTENING = 8.0
+HARDNESS = 6.0
+ROUNDS = 40
+MOST_DIRECTIONS = 64
+PAIRS_PER_MODE = 5
+PRECISION = 32767
+
+
+def confusability(squared_distances: np.ndarray) -> np.ndarray:
+    """A smooth stand-in for the chance of mistaking two modes, which the closest pairs dominate."""
+    return (1 + squared_distances / SOFTENING) ** -HARDNESS
+
+
+def learn_signatures(table: Table, modes: Modes, count: int) -> dict[str, Any]:
+    """Up to `count` signatures, as the edge runtime reads them. A mode's spread in each is about 1."""
+    centres = modes.means(table.profiles)
+    middle = centres.mean(axis=0)
+    residuals = table.profiles - centres[modes.of_row]
+    weights = _discriminants(centres - middle, _covariance(residuals, centres, table.bands), modes.rivals)
+    if count < weights.shape[1]:
+        scatters = np.array([rows.T @ rows / len(rows) for rows in modes.split(residuals @ weights)])
+        weights = weights @ _best_subspace(centres @ weights, scatters, modes.rivals, count)
+    weights *= np.sign(weights[np.abs(weights).argmax(axis=0), np.arange(weights.shape[1])])
+    codes, step = quantised(weights.T, PRECISION)
+    return {
+        "names": [f"signature{number + 1}" for number in range(len(codes))],
+        "weights": codes,
+        "step": step,
+        "offsets": (-step * codes @ middle).astype(np.float32),
+    }
+
+
+def _covariance(residuals: np.ndarray, centres: np.ndarray, bands: list[list[int]]) -> np.ndarray:
+    """How windows vary within a mode: as recorded, shrunk to its diagonal, and as another day may add."""
+    seen = residuals.T @ residuals / max(len(residuals) - len(centres), 1)
+    changes = speed_changes(bands, centres)
+    diagonal = SHRINKAGE * np.diag(seen) + variance_floor(bands, len(seen), FLOOR)
+    return (1 - SHRINKAGE) * seen + np.diag(diagonal) + SPEED_SHARE * changes.T @ changes / len(changes)
+
+
+def _discriminants(centres: np.ndarray, covariance: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """Columns of weights, uncorrelated and of unit spread, that span the differences between the modes."""
+    root = cholesky(covariance, lower=True)
+    whitened = solve_triangular(root, centres.T, lower=True).T
+    span = np.linalg.svd(whitened, full_matrices=False)[2][: len(centres) - 1].T
+    return solve_triangular(root.T, span @ _telling_axes(whitened @ span, rivals)[:, :MOST_DIRECTIONS])
+
+
+def _telling_axes(centres: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """A rotation that puts first the axes along which close rivals differ."""
+    closeness = rivals / (SOFTENING + cdist(centres, centres, "sqeuclidean")) ** 2
+    return np.linalg.eigh(centres.T @ (np.diag(closeness.sum(axis=1)) - closeness) @ centres)[1][:, ::-1]
+
+
+def _best_subspace(centres: np.ndarray, scatters: np.ndarray, rivals: np.ndarray, count: int) -> np.ndarray:
+    """`count` orthonormal columns along which rival modes are least confusable.
+
+    Each pair is measured by its own two `scatters` as well as the common one: an impulsive fault at a
+    low speed varies far more than the rest, and needs more room.
+    """
+    size = centres.shape[1]
+    covariances = (scatters + np.eye(size)) / 2
+    pairs = np.argwhere(np.triu(rivals))
+    watched = min(len(pairs), PAIRS_PER_MODE * len(centres))
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        basis = flat.reshape(size, count)
+        points, pushed = centres @ basis, covariances @ basis
+        spreads = basis.T @ pushed
+        # Only the closest pairs count for anything, and a rough distance finds them.
+        widths = np.trace(spreads, axis1=1, axis2=2)
+        rough = cdist(points, points, "sqeuclidean") / (widths[:, None] + widths)
+        first, second = pairs[np.argpartition(rough[*pairs.T], watched - 1)[:watched]].T
+        gaps = points[first] - points[second]
+        scaled = np.linalg.solve((spreads[first] + spreads[second]) / 2, gaps[..., None])[..., 0]
+        distances = (scaled * gaps).sum(axis=1)
+        confused = confusability(distances)
+        pulls = (HARDNESS * confused / confused.sum() / (SOFTENING + distances))[:, None] * scaled
+        widening = np.zeros_like(spreads)
+        np.add.at(widening, np.stack([first, second]), pulls[:, :, None] * scaled[:, None])
+        gradient = (pushed @ widening).sum(axis=0) - 2 * (centres[first] - centres[second]).T @ pulls
+        return np.log(confused.sum()), gradient.ravel()
+
+    start = np.eye(size, count).ravel()
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": ROUNDS})
+    basis = np.linalg.qr(found.x.reshape(size, count))[0]
+    return basis @ _telling_axes(centres @ basis, rivals)

@@ -1,16 +1,28 @@
 """The whole job, on a simulated pump."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 
 import numpy as np
 
 from vibdiag import simulation
 from vibdiag.data import read_recordings, recordings_for, save_recording
 from vibdiag.diagnosis import evaluate
-from vibdiag.errors import InputError
+from vibdiag.errors import CheckFailed, InputError
 from vibdiag.training import train
+from vibdiag_edge.model import Model
+from vibdiag_tools import micropython
+from vibdiag_tools.board.bundle import Bundle
+from vibdiag_tools.board.flash import flash
+from vibdiag_tools.emulators import emulated
+from vibdiag_tools.link import connect
+from vibdiag_tools.replay import replay
 from vibdiag_tools.summaries import training_summary
+
+MARGIN = "   "
+PLAYED = "worn-valve-plate"
 
 
 def run_demo(folder: Path) -> Iterator[str]:
@@ -22,11 +34,31 @@ def run_demo(folder: Path) -> Iterator[str]:
     _simulate(fresh, runs=1, seconds=1, rng=rng)
 
     yield "2. Training"
-    trained = train(recordings, window=simulation.WINDOW, unit="g", recipe="paper")
+    trained = train(recordings, window=simulation.WINDOW, unit="g")
     trained.save(model_path)
-    yield training_summary(trained, model_path)
+    yield indent(training_summary(trained, model_path), MARGIN)
+
     scores = evaluate(trained.model, recordings_for(trained.model, fresh))
-    yield f"3. Fresh simulated windows on numpy: {scores.right:.0%} of {scores.windows} right"
+    yield f"3. Classifying fresh windows on numpy: {scores.right:.0%} of {scores.windows} right"
+    if os.name == "posix" and micropython.available():
+        yield from _deploy(trained.model, model_path, fresh)
+    else:
+        yield "Skipped the MicroPython board: its emulator needs Node 20 or later, on Linux or macOS."
+
+
+def _deploy(model: Model, model_path: Path, fresh: Path) -> Iterator[str]:
+    yield f"4. Flashing an emulated MicroPython board, whose sensor hears the {PLAYED} pump"
+    with emulated("micropython", signal=fresh / PLAYED) as port:
+        yield MARGIN + flash(port, Bundle(model_path, None)).summary()
+        with connect(port) as link:
+            yield "5. Replaying the fresh windows on its ulab"
+            report = replay(model, recordings_for(model, fresh), link)
+            yield indent("\n".join(report.lines()), MARGIN)
+            if report.failure:
+                raise CheckFailed(report.failure)
+            yield "6. Asking its console"
+            for command in ("watch 3", "status"):
+                yield indent("\n".join([f"> {command}", *link.lines(command, 30)]), MARGIN)
 
 
 def _simulate(root: Path, runs: int, seconds: float, rng: np.random.Generator) -> None:

@@ -94,32 +94,55 @@ def ramp(start: int, end: int, like: "Array") -> "Array":
     return np.arange(start, end, dtype=like.dtype)
 
 
-def cumsum(values: "Array") -> "Array":
-    """ulab has no running sum, but a filter with one pole at 1 is one."""
-    if not ULAB:
-        return values.cumsum()
-    from ulab import scipy
+def cumsum(values: "Array", times: int = 1) -> "Array":
+    """The running sum, taken once or more. ulab has none, but a filter with a pole at 1 is one."""
+    if ULAB:
+        from ulab import scipy
 
-    return scipy.signal.sosfilt(((1, 0, 0, 1, -1, 0),), values)
+        return scipy.signal.sosfilt(((1, 0, 0, 1, -1, 0),) * times, values)
+    for _ in range(times):
+        values = values.cumsum()
+    return values
+
+
+# A board's FFT needs the largest block of all, which a used heap may no longer have in one piece. So that
+# block is kept, and lent out between FFTs. What is borrowed is good only until the next borrowing.
+_pad = np.zeros(2)
+
+
+def _borrow(length: int) -> "Array":
+    global _pad
+    if len(_pad) < length:
+        _pad = np.zeros(length)
+    return _pad[:length]
+
+
+def scratch(values: "Array", second: bool = False) -> "Array":
+    """A borrowed copy of contiguous floats, to work on in place. A `second` outlasts shorter first ones."""
+    if not ULAB:
+        return values.copy()
+    length = len(values)
+    copy = _borrow(2 * length)[length:] if second else _borrow(length)
+    memoryview(copy)[:] = memoryview(values)
+    return copy
 
 
 def fft_input(size: int, like: "Array" = None) -> "Array":
-    """Zeros, to fill and hand to `fft_power`. On a board they lie in the FFT's own scratchpad."""
+    """Borrowed zeros, to fill and hand to `fft_power`."""
     if not ULAB:
         return floats(np.zeros(size), like)
-    if size not in _scratchpads:
-        _scratchpads[size] = np.zeros(2 * size)
-    samples = _scratchpads[size][size:]
+    samples = _borrow(2 * size)[size:]
     bits = np.frombuffer(samples, dtype=np.uint16)
     bits *= 0  # cheaper than assigning, and unlike a float's product it clears a NaN
     return samples
 
 
 def fft_power(samples: "Array") -> "Array":
-    """Squared magnitudes of the first half of the bins of an `fft_input`, good until the next FFT."""
+    """The squared magnitudes of the first half of the bins, borrowed too."""
     size = len(samples)
     if ULAB:
-        pad = _scratchpads[size]
+        # Input and output lie in the scratchpad: spectrogram reads each element before it overwrites it.
+        pad = _borrow(2 * size)
         utils.spectrogram(samples, scratchpad=pad, out=pad[:size])
         power = pad[: size // 2]
     else:

@@ -13,13 +13,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vibdiag_edge.compat import Array
 
+    Neighbours = tuple[tuple[Array, Array], tuple[Array, Array]]
+
 _WIDTH = 0.15  # templates at distance d are alike by exp(-d² / _WIDTH)
 _FEW = 64  # so few samples would not average out the histogram's errors, and are paired one by one
 _CELL = 0.165  # in standard deviations
 _SIDE = 64
+_HALF = _SIDE // 2
 _CELLS = _SIDE * _SIDE
 # The histogram wraps around. Steps are cut short of a whole turn, where they would fall on the common ones.
 _REACH = 42
+_BLOCK = 1280  # steps counted at a time, which bounds the memory
 
 
 def fuzzy_entropy(x: "Array") -> float:
@@ -58,13 +62,12 @@ def _by_histogram(x: "Array", deviation: float) -> "tuple[float, float]":
     power = fft_power(counts)
     # Boosting the high frequencies undoes the blur, along each of the histogram's two axes.
     boost = 1 + 2 * blur - 2 * blur * np.cos(ramp(0, _SIDE, x) * (2 * math.pi / _SIDE))
-    half = _SIDE // 2
-    twos = np.dot(power[::_SIDE] * _TWOS, boost[:half])
+    twos = np.dot(power[::_SIDE] * _TWOS, boost[:_HALF])
     power *= _THREES
-    power = power.reshape((half, _SIDE))
+    power = power.reshape((_HALF, _SIDE))
     # The right half of a row holds negative frequencies, which belong with the next row.
-    threes = np.dot(np.dot(power[:, :half], boost[:half]), boost[:half])
-    threes += np.dot(np.dot(power[:, half:], boost[half:]), boost[1 : half + 1])
+    threes = np.dot(np.dot(power[:, :_HALF], boost[:_HALF]), boost[:_HALF])
+    threes += np.dot(np.dot(power[:, _HALF:], boost[_HALF:]), boost[1 : _HALF + 1])
     themselves = len(x) - 2
     return float(twos) - themselves, float(threes) - themselves
 
@@ -72,68 +75,60 @@ def _by_histogram(x: "Array", deviation: float) -> "tuple[float, float]":
 def _histogram(x: "Array", deviation: float) -> "tuple[Array, float]":
     """Count successive steps, row after row: the first of the two picks the column.
 
-    Each is shared among the four cells around it, so that no rounding error can move a whole count. The
-    variance that this adds, in cells², is returned too.
+    A step is shared between the even and the odd cell around it, so that no rounding error can move a whole
+    count. The variance that this adds, in cells², is returned too.
     """
-    cells, above = _cells(x, deviation)
     counts = fft_input(_CELLS, x)
-    first, second = above[:-1], above[1:]
-    # One array takes the four corners' shares in turn: a board has no room for more.
-    shares = first * second
-    _count(counts, cells, shares, _SIDE + 1)
-    shares *= -1.0
-    shares += first  # first (1 - second)
-    _count(counts, cells, shares, 1)
-    shares -= first
-    shares += second  # (1 - first) second
-    _count(counts, cells, shares, _SIDE)
-    shares *= -1.0
-    shares -= first
-    shares += 1.0  # (1 - first) (1 - second)
-    _count(counts, cells, shares, 0)
-    return counts, float(total(above) - np.dot(above, above)) / len(above)
+    grid, blur = counts.reshape((_SIDE, _SIDE)), 0.0
+    for start in range(0, len(x) - 2, _BLOCK):
+        blur += _count(grid, _neighbours(x[start : start + _BLOCK + 2], deviation))
+    return counts, blur / (len(x) - 2)
 
 
-def _cells(x: "Array", deviation: float) -> "tuple[Array, Array]":
-    """The cell of each two successive steps, and how far into its cell each step lies."""
+def _neighbours(x: "Array", deviation: float) -> "Neighbours":
+    """Which even cell lies beside each step, and its share of the step; then the same for the odd cells."""
     place = x[1:] - x[:-1]
-    place *= 1 / (_CELL * deviation)
-    place = np.minimum(place, _REACH)
-    place += _REACH + 0.25
-    place = np.maximum(place, 0.25)
-    columns = np.array(np.floor(place), dtype=np.uint16)
-    place -= columns
-    cells = columns[1:] * _SIDE
-    cells += columns[:-1]
-    return cells & (_CELLS - 1), place
+    place *= 0.5 / (_CELL * deviation)
+    place[place > _REACH / 2] = _REACH / 2
+    place[place < -_REACH / 2] = -_REACH / 2
+    place += 1.5 * _HALF + 0.125  # keeps it positive, with the seam far from zero
+    odd = np.array(np.floor(place), dtype=np.uint16)
+    place -= odd
+    even = odd + (place > 0.5)
+    place *= 2.0
+    place -= 1.0
+    place = abs(place)
+    return (even & (_HALF - 1), place), (odd & (_HALF - 1), 1.0 - place)
 
 
-def _count(counts: "Array", cells: "Array", shares: "Array", offset: int) -> None:
-    sums = np.bincount(cells, weights=shares, minlength=_CELLS)
-    ahead = counts[offset:]
-    ahead += sums[: _CELLS - offset]
-    if offset:
-        wrapped = counts[:offset]
-        wrapped += sums[-offset:]
+def _count(grid: "Array", neighbours: "Neighbours") -> float:
+    """A quarter of the grid at a time: a board's heap soon has no gap as large as the whole."""
+    for row, (rows, second) in enumerate(neighbours):
+        starts = rows[1:] * _HALF
+        for column, (columns, first) in enumerate(neighbours):
+            sums = np.bincount(starts + columns[:-1], weights=first[:-1] * second[1:], minlength=_HALF**2)
+            quarter = grid[row::2, column::2]
+            quarter += sums.reshape((_HALF, _HALF))
+    return float(np.dot(neighbours[0][1][1:], neighbours[1][1][1:]))
 
 
-def _spectral_weights() -> "tuple[Array, Array]":
-    """What each bin of the histogram's power spectrum adds to the summed likeness, for either length."""
-    threes, twos = fft_input(_CELLS), fft_input(_SIDE)
-    weights = np.zeros(_SIDE // 2), np.zeros(_CELLS // 2)
-    across = ramp(-_SIDE // 2, _SIDE // 2, twos) * _CELL
-    for row in range(-_SIDE // 4, _SIDE // 4):
-        start = _CELLS // 2 + row * _SIDE - _SIDE // 2
-        twos[:], threes[start : start + _SIDE] = _likeness(across, row * _CELL)
-    for likeness, spectrum in zip((twos, threes), weights):
-        # The transform is real, but only its magnitude is portable: so it is lifted above zero and back.
-        likeness[len(spectrum)] += 1.0
-        spectrum += np.sqrt(fft_power(likeness))
-        spectrum -= 1.0
-        spectrum *= 1 / len(spectrum)
-        spectrum[0] /= 2
+def _likeness_spectrum(size: int, which: int) -> "Array":
+    """What each bin of the histogram's power spectrum adds to the summed likeness."""
+    weights = np.zeros(size // 2)
+    likeness = fft_input(size)
+    across = ramp(-_HALF, _HALF, likeness) * _CELL
+    reach = size // _SIDE // 4
+    for row in range(-reach, reach + 1):
+        start = size // 2 + row * _SIDE - _HALF
+        likeness[start : start + _SIDE] = _likeness(across, row * _CELL)[which]
+    # The transform is real, but only its magnitude is portable: so it is lifted above zero and back.
+    likeness[size // 2] += 1.0
+    weights += np.sqrt(fft_power(likeness))
+    weights -= 1.0
+    weights *= 2 / size
+    weights[0] /= 2
     return weights
 
 
 # Made at import, while a board's heap is still in one piece.
-_TWOS, _THREES = _spectral_weights()
+_THREES, _TWOS = _likeness_spectrum(_CELLS, 1), _likeness_spectrum(_SIDE, 0)

@@ -7,18 +7,16 @@ where it can be: on a board, allocating an array costs more than filling it.
 
 import math
 
-from vibdiag_edge.compat import floats, interp, largest, np, smallest
+from vibdiag_edge.compat import floats, interp, largest, np, scratch, smallest
 from vibdiag_edge.fuzzy import fuzzy_entropy
-from vibdiag_edge.polyline import inner_products
+from vibdiag_edge.gram import Gram
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from vibdiag_edge.channel import Channel
     from vibdiag_edge.compat import Array
-    from vibdiag_edge.polyline import Polyline
 
 MAX_COMPONENTS = 8
 SIFTS = 2
@@ -29,10 +27,10 @@ LEVEL = 1e-6
 
 def extrema(x: "Array", level: float = 0.0) -> "Array":
     """Mark where x turns. Steps up to `level` make a plateau, which turns at its first sample."""
-    steps = x[1:] - x[:-1]
+    steps = scratch(x[1:])
+    steps -= x[:-1]
     rises = steps > level
     moves = rises | (steps < -level)
-    del steps
     rises = rises[moves]
     turns = np.zeros(len(x), dtype=np.bool)
     if len(rises) > 1:
@@ -45,37 +43,70 @@ def extrema(x: "Array", level: float = 0.0) -> "Array":
 
 def components(x: "Array") -> "Iterator[Array]":
     """Yield the ISCs of x, finest first. The residual is x minus their sum."""
-    x = floats(x)
-    for times, values, _ in _decompose(x, {}):
-        yield _sampled(times, values, len(x))
+    sifter = _Sifter(floats(x))
+    while sifter.values is not None:
+        yield sifter.sampled()
+        sifter.advance()
 
 
 def isc_svd_entropy(channel: "Channel") -> float:
     """-sum(p ln p), where p are the singular values of the matrix of ISCs, as shares of their sum."""
-    values = _singular_values(inner_products(_decompose(channel.centred, channel.cache)))
-    shares = [value / sum(values) for value in values]
-    return 0.0 - sum(share * math.log(share) for share in shares)
+    values = _reach(channel, MAX_COMPONENTS + 1)[1].singular_values()
+    whole = sum(values)
+    return 0.0 - sum(value / whole * math.log(value / whole) for value in values)
 
 
 def isc1_fuzzy_entropy(channel: "Channel") -> float:
     """The fuzzy entropy of the first ISC; 0 if there is none."""
-    return fuzzy_entropy(_component(channel, 0))
+    return _isc_fuzzy_entropy(channel, 1)
 
 
 def isc2_fuzzy_entropy(channel: "Channel") -> float:
     """The fuzzy entropy of the second ISC; 0 if there is none."""
-    return fuzzy_entropy(_component(channel, 1))
+    return _isc_fuzzy_entropy(channel, 2)
 
 
-def _component(channel: "Channel", wanted: int) -> "Array":
-    for index, (times, values, _) in enumerate(_decompose(channel.centred, channel.cache)):
-        if index == wanted:
-            return _sampled(times, values, len(channel.centred))
-    return channel.centred[:0]
+def _isc_fuzzy_entropy(channel: "Channel", number: int) -> float:
+    sifter = _reach(channel, number)[0]
+    return 0.0 if sifter.values is None else fuzzy_entropy(sifter.sampled())
 
 
-def _sampled(times: "Array", values: "Array", length: int) -> "Array":
-    return values if len(times) == length else interp(_clock(length), times, values)
+def _reach(channel: "Channel", number: int) -> "tuple[_Sifter, Gram]":
+    """Take the channel's decomposition on to that ISC, entering those before it in the Gram matrix.
+
+    A board has room for one ISC at a time. So features asked for in the order of their names share all
+    the sifting, and one that goes back starts it again.
+    """
+    if "lcd" not in channel.cache or channel.cache["lcd"][0].number > number:
+        channel.cache["lcd"] = _Sifter(channel.centred), Gram()
+    sifter, gram = channel.cache["lcd"]
+    while sifter.values is not None and sifter.number < number:
+        gram.add(sifter)
+        sifter.advance()
+    return sifter, gram
+
+
+class _Sifter:
+    """Holds ISC `number`, as `values` at `times`; the next has the `kept` times. Past the last, no values."""
+
+    def __init__(self, x: "Array") -> None:
+        self.number = 1
+        self.length = len(x)
+        self.level = LEVEL * float(largest(x) - smallest(x)) if len(x) else 0.0
+        self.times, self.rest = _clock(len(x)), x
+        self.values, self.kept = _sift(self.times, x, self.level)
+
+    def advance(self) -> None:
+        self.number += 1
+        rest = scratch(self.rest)
+        rest -= self.values
+        self.rest = self.values = None
+        self.times, self.rest = self.times[self.kept], rest[self.kept]
+        if self.number <= MAX_COMPONENTS:
+            self.values, self.kept = _sift(self.times, self.rest, self.level)
+
+    def sampled(self) -> "Array":
+        return self.values if self.number == 1 else interp(_clock(self.length), self.times, self.values)
 
 
 def _clock(length: int) -> "Array":
@@ -83,39 +114,22 @@ def _clock(length: int) -> "Array":
     return np.arange(length, dtype=np.uint16 if length <= 65536 else np.uint32)
 
 
-def _decompose(rest: "Array", cache: "dict[str, Any]") -> "Iterator[Polyline]":
-    """Yield each ISC's corners as times and values, with a mask of the times that the next ISC keeps.
-
-    Features share the first ISC, which costs as much as all the rest. A board has no room to keep more.
-    """
-    if len(rest) < 5:
-        return
-    level = LEVEL * float(largest(rest) - smallest(rest))
-    times = _clock(len(rest))
-    if "isc" not in cache:
-        cache["isc"] = _sift(times, rest, level)
-    for index in range(MAX_COMPONENTS):
-        values, kept = _sift(times, rest, level) if index else cache["isc"]
-        if kept is None:
-            return
-        kept[0] = kept[-1] = True
-        yield times, values, kept
-        times, rest = times[kept], rest[kept]
-        rest -= values[kept]
-
-
 def _sift(times: "Array", values: "Array", level: float) -> "tuple[Array, Array]":
-    """Take baselines off, and mark their knots. With fewer than three extrema there is no baseline."""
+    """The ISC, and a mask of the ends and its baselines' knots; or None twice, without three extrema."""
     knots = None
     for _ in range(SIFTS):
         turns = extrema(values, level)
         at = times[turns]
         if len(at) < 3:
             break
-        lowered = interp(times, at, _minus_baseline(at, values[turns]))
-        lowered += values
-        values = lowered
+        lifts = _minus_baseline(at, values[turns])
+        before, values = scratch(values, second=True), None
+        values = interp(times, at, lifts)
+        values += before
         knots = turns if knots is None else knots | turns
+    if knots is None:
+        return None, None
+    knots[0] = knots[-1] = True
     return values, knots
 
 
@@ -125,7 +139,8 @@ def _minus_baseline(at: "Array", peaks: "Array") -> "Array":
     The baseline is halfway between an extremum and the line through its neighbours. An end has one neighbour.
     """
     first, last = peaks[1], peaks[-2]
-    line = peaks[2:] - peaks[:-2]
+    line = scratch(peaks[2:])
+    line -= peaks[:-2]
     line *= at[1:-1] - at[:-2]
     line /= at[2:] - at[:-2]
     line += peaks[:-2]
@@ -135,11 +150,3 @@ def _minus_baseline(at: "Array", peaks: "Array") -> "Array":
     peaks[-1] += last
     peaks *= -0.5
     return peaks
-
-
-def _singular_values(rows: "list[list[float]]") -> "list[float]":
-    """Up to a factor: ulab's `eig` has an absolute tolerance, so the matrix is scaled to a trace of 1."""
-    if len(rows) < 2:
-        return []
-    gram = np.array([row + [later[index] for later in rows[index + 1 :]] for index, row in enumerate(rows)])
-    return [math.sqrt(square) for square in np.linalg.eig(gram / np.trace(gram))[0] if square > 0]

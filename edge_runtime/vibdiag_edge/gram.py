@@ -1,0 +1,81 @@
+"""The Gram matrix of nested polylines, exactly as if each had been sampled, but from their corners alone.
+
+Summing by parts twice, the product with a polyline needs only its changes of slope, and the other factor's
+second running sum at its corners. A board has neither the memory nor the time to sample them all.
+"""
+
+import math
+
+from vibdiag_edge.compat import cumsum, np, scratch, total
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from vibdiag_edge.compat import Array
+
+
+class Gram:
+    def __init__(self) -> None:
+        self._rows: list[list[float]] = []  # the lower triangle
+        self._totals: list[float] = []
+        self._second_sums: list[Array] = []  # at each of the next polyline's corners but the first
+
+    def add(self, polyline: "Any") -> None:
+        """Enter a polyline. The first has a corner at every sample; the next has the `kept` ones, and ends."""
+        values = polyline.values
+        if self._rows:
+            self._add_later(polyline.times, values)
+        else:
+            self._rows.append([float(np.dot(values, values))])
+            self._totals.append(float(total(values)))
+            self._second_sums.append(cumsum(values[:-1], 2))
+        kept = polyline.kept[1:]
+        self._second_sums = [sums[kept] for sums in self._second_sums]
+
+    def singular_values(self) -> "list[float]":
+        """Of the sampled polylines, up to a factor: ulab's `eig` needs numbers near 1. Zeros are left out."""
+        rows = self._rows
+        if len(rows) < 2:
+            return [1.0] * len(rows)
+        matrix = np.array([row + [later[at] for later in rows[at + 1 :]] for at, row in enumerate(rows)])
+        return [math.sqrt(square) for square in np.linalg.eig(matrix / np.trace(matrix))[0] if square > 0]
+
+    def _add_later(self, times: "Array", values: "Array") -> None:
+        gaps = times[1:] - times[:-1]
+        whole, running = _running_by_segment(values, gaps)
+        last = float(values[-1])
+        slopes = _slopes(values, gaps)
+        square = whole * last - float(np.dot(slopes, running))
+        drops = slopes[:-1]
+        drops -= slopes[1:]  # in place: `slopes` now holds how far the slope drops at each corner
+        earlier = zip(self._totals, self._second_sums)
+        self._rows.append([other * last - float(np.dot(slopes, sums)) for other, sums in earlier] + [square])
+        self._totals.append(whole)
+        self._second_sums.append(cumsum(running))
+
+
+def _slopes(values: "Array", gaps: "Array") -> "Array":
+    slopes = scratch(values[1:])
+    slopes -= values[:-1]
+    slopes /= gaps
+    return slopes
+
+
+def _running_by_segment(values: "Array", gaps: "Array") -> "tuple[float, Array]":
+    """The sum of all samples; and their running sum, added up over each segment."""
+    areas = scratch(values[1:])
+    areas += values[:-1]
+    areas *= gaps
+    running = cumsum(areas)
+    running += values[0]
+    whole = float(running[-1] + values[-1]) / 2
+    running *= 3.0
+    running -= areas
+    running -= _slopes(values, gaps)
+    running /= gaps
+    running -= values[1:]
+    running *= gaps
+    running *= gaps
+    running *= 1 / 6
+    return whole, running

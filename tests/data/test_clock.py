@@ -65,6 +65,7 @@ def test_time_columns_give_a_clean_rate(name, stamps, rate, stamped):
         ("n", FRAMES % 256),
         ("time", FRAMES * 0),
         ("", 1_700_000_000 + FRAMES // 3000),
+        ("", FRAMES // 3000),
         ("", FRAMES * 0.05),
         ("ticks", 46000 + FRAMES / 20000 / 86400),
     ],

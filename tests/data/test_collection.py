@@ -18,6 +18,13 @@ def test_named_channels_come_in_one_order(tmp_path, write, xyz):
     assert_array_equal([recording.read() for recording in read_recordings(tmp_path, 100)], [xyz, xyz])
 
 
+def test_a_name_in_another_place_is_not_matched_by_position(tmp_path, write, xyz):
+    write(["x,y,z", *xyz.T], "a.csv")
+    write(["y,z,current", *xyz.T], "b.csv")
+    with pytest.raises(InputError, match="b.csv.*a.csv.*--channels"):
+        read_recordings(tmp_path, 100)
+
+
 def test_a_model_finds_its_channels_and_spells_the_labels(tmp_path, write, xyz):
     write(["x,y,Z", *xyz.T], "Normal/a.csv")
     [recording] = recordings_for(model("zx"), tmp_path, 100)
@@ -28,7 +35,7 @@ def test_a_model_finds_its_channels_and_spells_the_labels(tmp_path, write, xyz):
 @pytest.mark.parametrize(
     ("needs", "options", "cause"),
     [
-        (model("01"), {}, "3 channel.*needs 2.*--channels"),
+        (model("01"), {}, "3 channel.*model has 2.*--channels"),
         (model("yzw"), {}, "--channels"),
         (model(rate=200), {}, "100 Hz, below the model's 200 Hz"),
         (model(window=512), {}, "shorter than one window"),

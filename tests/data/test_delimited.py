@@ -126,6 +126,24 @@ def test_numbers_written_in_an_unknown_way_are_refused(write, xyz):
         read_recordings(write(["x,y,z", *rows]), 100)
 
 
+def test_a_short_row_between_spaces_shifts_no_channel(write, xyz):
+    [recording] = read_recordings(write(with_row(list(xyz.T), 50, "2 3"), separator=" "), 100)
+    assert_array_equal(recording.read(), np.insert(xyz, 50, np.nan, axis=1))
+
+
+def test_axes_that_take_turns_are_not_one_channel(write, xyz):
+    rows = [[n // 3 / 100, "xyz"[n % 3], value] for n, value in enumerate(xyz.T.ravel())]
+    with pytest.raises(InputError, match="column for each channel"):
+        read_recordings(write(["t,axis,value", *rows]))
+
+
+def test_the_arduino_serial_monitor(write, xyz):
+    lines = [f"10:00:{n / 100:06.3f} -> {x}, {y}, {z}" for n, (x, y, z) in enumerate(xyz.T)]
+    [recording] = read_recordings(write(lines))
+    assert recording.rate == 100
+    assert_array_equal(recording.read(), xyz)
+
+
 def test_no_rate_names_the_option(write, xyz):
     with pytest.raises(InputError, match="--rate"):
         read_recordings(write(xyz.T))

@@ -144,6 +144,14 @@ def test_a_saved_recording_reads_back_exactly_and_is_never_overwritten(dtype, tm
     assert_array_equal(recording.read(), samples)
 
 
+def test_a_wav_that_was_never_closed_is_not_taken_for_empty(tmp_path, xyz):
+    soundfile.write(tmp_path / "a.wav", np.tile(xyz.T / 20, (9, 1)), 8000)
+    whole = (tmp_path / "a.wav").read_bytes()
+    (tmp_path / "a.wav").write_bytes(whole[:4] + bytes(4) + whole[8:40] + bytes(4) + whole[44:])
+    with pytest.raises(InputError, match="never closed"):
+        read_recordings(tmp_path)
+
+
 def test_wav_and_manifests_import_no_heavy_library(tmp_path, write, xyz):
     save_recording(tmp_path / "a.wav", xyz, 100)
     script = "import sys, vibdiag.data as d; d.read_recordings(sys.argv[1])[0].read(); print(*sys.modules)"

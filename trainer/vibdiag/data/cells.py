@@ -12,11 +12,12 @@ TIME_OF_DAY = re.compile(
     r"(?:[\w ,./-]{6,24}[ T_])?(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:](\d+))? ?(?:[AP]M|Z|UTC|[-+]\d\d:?\d\d)?",
     re.IGNORECASE,
 )
-BRACKETED_UNIT = re.compile(r"\s*(\([^()]*\)|\[(?!\d+\])[^\[\]]*\])$")
+BRACKETED_UNIT = re.compile(r"\([^()]*\)$|\[(?!\d+\])[^\[\]]*\]$")
 SECONDS = {
     word: seconds
     for seconds, words in {
-        60.0: "min minutes",
+        3600.0: "hour hours",
+        60.0: "min minute minutes",
         1.0: "s sec secs second seconds",
         1e-3: "ms msec millis millisecond milliseconds",
         1e-6: "μs us μsec usec micros microsecond microseconds",
@@ -69,7 +70,7 @@ def words(name: str) -> list[str]:
 
 
 def without_unit(name: str) -> str:
-    return BRACKETED_UNIT.sub("", unicodedata.normalize("NFKC", name).strip()) or name.strip()
+    return BRACKETED_UNIT.sub("", unicodedata.normalize("NFKC", name).strip()).strip() or name.strip()
 
 
 def time_unit(name: str) -> float | None:

@@ -11,7 +11,7 @@ from vibdiag.data.timeline import Timeline
 from vibdiag.errors import InputError
 
 TIME_WORDS = {"time", "timestamp", "datetime", "elapsed", "epoch", "zeit", "temps", "tiempo", "tempo", "tijd"}
-INDEX_WORDS = {"index", "idx", "date", "seq", "sequence", "counter", "row"}
+INDEX_WORDS = {"index", "idx", "date", "year", "month", "day", "seq", "sequence", "counter", "row"}
 UNITS = (1.0, 1e-3, 1e-6, 1e-9)
 LOWEST_RATE, HIGHEST_RATE = 20, 200_000  # what a time column with no unit may be taken to mean
 
@@ -23,6 +23,8 @@ def is_clock(name: str, values: np.ndarray) -> bool:
     values = values[np.isfinite(values)]
     rises, falls = _moves(values)
     if not falls and len(values) and (_names_time(name) or values[0] > 1e9):
+        return True
+    if not falls and rises and values[-1] - values[0] == rises:  # whole seconds, in a short file
         return True
     return max(rises, falls) >= max(8, 10 * min(rises, falls))
 
@@ -52,7 +54,7 @@ def clock_rate(path: Path, name: str, timeline: Timeline, given: float | None) -
     """The rate that a time column shows. `given` settles its unit if the file does not."""
     if timeline.step is None:
         return None
-    rates = {unit: round_rate(1 / (timeline.step * unit), timeline.doubt) for unit in {*UNITS, 60.0}}
+    rates = {unit: round_rate(1 / (timeline.step * unit), timeline.doubt) for unit in {*SECONDS.values()}}
     if unit := time_unit(name):
         return rates[unit]
     likely = [unit for unit in UNITS if LOWEST_RATE <= rates[unit] <= HIGHEST_RATE]

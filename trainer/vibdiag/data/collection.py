@@ -1,6 +1,7 @@
 """DATA, be it a file, a folder or a manifest, as a list of recordings."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ def read_recordings(
     recordings = _collect(Path(path), Options(rate, parse_channels(channels)), Spellings())
     if channels is not None:
         return recordings
-    return [_in_order(recording, recordings[0].channels) for recording in recordings]
+    return [_in_order(recording, recordings[0]) for recording in recordings]
 
 
 @gathered_notices()
@@ -38,7 +39,7 @@ def recordings_for(
     options = Options(rate, parse_channels(channels), tuple(model.channels))
     recordings = [r.at_rate(model.rate) for r in _collect(Path(path), options, Spellings(model.classes))]
     for recording in recordings:
-        _check_channels(recording, options)
+        _check_channels(recording, model.channels, "the model", chosen=channels is not None)
     return at_least(model.window, recordings)
 
 
@@ -77,25 +78,25 @@ def _collect(path: Path, options: Options, spell_label: Spellings) -> list[Recor
     return [replace(r, label=spell_label(r.label), condition=spell_condition(r.condition)) for r in found]
 
 
-def _in_order(recording: Recording, names: tuple[str, ...]) -> Recording:
-    positions = by_name(recording.channels, names)
-    return (
-        recording.with_channels(positions)
-        if positions and len(names) == len(recording.channels)
-        else recording
-    )
+def _in_order(recording: Recording, first: Recording) -> Recording:
+    """With its channels in the order of the first recording's, if they have the same names."""
+    if len(recording.channels) != len(first.channels):
+        return recording
+    if positions := by_name(recording.channels, first.channels):
+        return recording.with_channels(positions)
+    _check_channels(recording, first.channels, str(first.path), chosen=False)
+    return recording
 
 
-def _check_channels(recording: Recording, options: Options) -> None:
-    found, needed = recording.channels, options.preferred
-    keys, needed_keys = ([label_key(n) for n in names if not n.isdecimal()] for names in (found, needed))
-    misplaced = any(
-        key in needed_keys and key != other for key, other in zip(keys, needed_keys, strict=False)
-    )
-    if len(found) != len(needed) or (misplaced and not options.channels):
+def _check_channels(recording: Recording, needed: Sequence[str], owner: str, chosen: bool) -> None:
+    """Channels under other names are matched by position, unless a name that both have says otherwise."""
+    found = recording.channels
+    keys, wanted = ([label_key(name) for name in names if not name.isdecimal()] for names in (found, needed))
+    unlike = [] if chosen else [key for key, other in zip(keys, wanted, strict=False) if key != other]
+    if len(found) != len(needed) or any(key in wanted for key in unlike):
         raise InputError(
-            f"{recording.path} has {len(found)} channel(s) ({listing(found)}), and the model needs "
-            f"{len(needed)} ({listing(needed)}). Choose them, in the model's order, with --channels."
+            f"{recording.path} has {len(found)} channel(s) ({listing(found)}), and {owner} has "
+            f"{len(needed)} ({listing(needed)}). Choose them, in that order, with --channels."
         )
-    if keys and needed_keys and keys != needed_keys and not options.channels:
-        notice(recording.path, f"channels {listing(found)} are taken for the model's {listing(needed)}.")
+    if unlike:
+        notice(recording.path, f"its channels have other names, and are taken for {listing(needed)}.")

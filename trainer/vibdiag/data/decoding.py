@@ -1,5 +1,6 @@
 """Bytes to text, for files as editors, Windows and spreadsheets save them: UTF-8, UTF-16 or cp1252."""
 
+import logging
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -36,4 +37,5 @@ def read_lines(path: str | os.PathLike[str]) -> Iterator[str]:
 def _decode(content: bytes) -> Any:
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it takes an empty file for a failure
     return UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])

@@ -1,5 +1,6 @@
 """Finding the table in the first rows of a text file or a sheet."""
 
+import operator
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from vibdiag.data.cells import GROUPED, is_number, number, thousands_mark, time_
 from vibdiag.data.notices import notice
 from vibdiag.data.table import check_width
 from vibdiag.errors import InputError
+from vibdiag_edge.limits import MIN_WINDOW
 
 Row = list[str]
 
@@ -30,16 +32,17 @@ class Layout:
     names: list[str]
     thousands: list[str]
     rate: float | None
+    spaced: bool  # cells are words, so an empty one leaves no trace
 
 
 def find_layout(path: Path, head: list[Row], spaced: bool) -> Layout | None:
-    """None if these rows hold no table of numbers. `spaced`: a cell is a word, so a name may be several."""
+    """None if these rows hold no table of numbers."""
     numeric = [row for row in head if any(map(is_number, row))]
     late = numeric[len(numeric) // 2 :][-100:]
     if not late:
         return None
     width = Counter(map(len, late)).most_common(1)[0][0]
-    sure = [column for column in range(width) if _share(late, column) > 0.5]
+    sure = {column for column in range(width) if _share(late, column) > 0.5}
     start = next((index for index in range(len(head)) if _starts(head[index : index + 4], sure)), None)
     if start is None:
         return None
@@ -48,9 +51,8 @@ def find_layout(path: Path, head: list[Row], spaced: bool) -> Layout | None:
     body = [row for row in head[start:] if not is_comment(row)]
     columns = [column for column in range(width) if column in sure or _share(body[1:], column) > 0.05]
     header = _header(path, head[:start], width, columns, spaced)
-    for column, name in enumerate(header):
-        if name and column not in columns and not any(cell(row, column) for row in late):
-            notice(path, f"column {name!r} is empty, and is left out.")
+    for column in sorted({*range(width)} - {*columns}):
+        _check_unused(path, header[column], [cell(row, column) for row in body])
     texts = [[cell(row, column) for row in body] for column in columns]
     # A time of day becomes seconds.
     names = ["time (s)" if ":" in cell(late[0], column) else header[column] for column in columns]
@@ -59,7 +61,7 @@ def find_layout(path: Path, head: list[Row], spaced: bool) -> Layout | None:
     # Where no number has a comma, one that turns up later can only group thousands.
     usual = "" if any("," in text for column in texts for text in column) else ","
     thousands = [thousands_mark(column) or usual for column in texts]
-    return Layout(start, width, columns, names, thousands, _stated_rate(head[:start]))
+    return Layout(start, width, columns, names, thousands, _stated_rate(head[:start]), spaced)
 
 
 def cell(row: Row, column: int) -> str:
@@ -70,11 +72,24 @@ def is_comment(row: Row) -> bool:
     return row[0].startswith(("#", "%", "//")) and number(row[0]) is None
 
 
+def _check_unused(path: Path, name: str, cells: list[str]) -> None:
+    """A column without numbers is left out, but not silently if it may bear on the signal."""
+    if name and not any(cells):
+        notice(path, f"column {name!r} is empty in the first rows, and is left out.")
+    elif len(cells) >= MIN_WINDOW and sum(map(operator.ne, cells, cells[1:])) > 0.9 * len(cells):
+        if len(set(cells)) <= len(cells) / 8:
+            raise InputError(
+                f"{path}: its rows take turns ({cells[0][:20]!r}, {cells[1][:20]!r}), as if each held one "
+                "channel. Save it with a column for each channel."
+            )
+        notice(path, f"a column of text such as {cells[0][:40]!r} is left out.")
+
+
 def _share(rows: list[Row], column: int) -> float:
     return sum(is_number(cell(row, column)) for row in rows) / max(len(rows), 1)
 
 
-def _starts(rows: list[Row], columns: list[int]) -> bool:
+def _starts(rows: list[Row], columns: set[int]) -> bool:
     """Whether the first row holds samples, and is not a lone figure that more of the heading follows."""
     first, *following = ([cell(row, column) for column in columns] for row in rows)
     return (
@@ -100,7 +115,7 @@ def _header(path: Path, above: list[Row], width: int, columns: list[int], spaced
     units, passed = [""] * width, None
     for row in reversed(above[-40:]):
         row = [row[0].lstrip("#%/ "), *row[1:]]
-        cells = [cell(row, column) for column in range(width)]
+        cells = [cell(row, column)[:200] for column in range(width)]
         named = [cells[column] for column in columns]
         if not any(named) or (spaced and len(row) != width):
             continue

@@ -11,7 +11,7 @@ import numpy as np
 from vibdiag.data.cells import is_number, number
 from vibdiag.data.clock import is_clock
 from vibdiag.data.layout import Layout, Row, cell, find_layout, is_comment
-from vibdiag.data.limits import MAX_LINE_VALUES
+from vibdiag.data.limits import MAX_COLUMNS, MAX_LINE_VALUES
 from vibdiag.data.notices import notice
 from vibdiag.data.samples import Spool
 from vibdiag.data.table import Table
@@ -85,7 +85,7 @@ class _Parser:
     def add(self, batch: list[Numbered]) -> None:
         if self.timed is None:
             trial = np.array([self._values(row) for _, row in batch[:200] if any(row)], float)
-            self.timed = any(map(is_clock, self.layout.names, trial.T))
+            self.timed = any(map(is_clock, self.layout.names, trial.T[:MAX_COLUMNS]))
         try:
             self.spool.append(self._plain([row for _, row in batch]))
             self._confirm(self.spool.frames)
@@ -111,15 +111,13 @@ class _Parser:
         """The quick way, for a batch of full rows. ValueError if it will not do."""
         if set(map(len, rows)) != {self.layout.width}:
             raise ValueError
-        texts = list(zip(*rows, strict=True))
-        columns = []
-        for column, mark in zip(self.layout.columns, self.layout.thousands, strict=True):
-            joined = "\n".join(texts[column])
-            if "_" in joined or (mark and mark in joined):
-                raise ValueError
-            cells = joined.replace(",", ".").split("\n") if "," in joined else texts[column]
-            columns.append(np.fromiter(map(float, cells), float, len(rows)))
-        return np.column_stack(columns)
+        cells = np.array(rows, object)[:, self.layout.columns].ravel().tolist()
+        joined = "\n".join(cells)
+        if any(mark and mark in joined for mark in {"_", *self.layout.thousands}):
+            raise ValueError
+        if "," in joined:
+            cells = joined.replace(",", ".").split("\n")
+        return np.fromiter(map(float, cells), float).reshape(len(rows), len(self.layout.columns))
 
     def _careful(self, batch: list[Numbered]) -> list[list[float | None]]:
         frames: list[list[float | None]] = []
@@ -131,11 +129,14 @@ class _Parser:
             if not row or is_comment(row) or (empty and self.timed):
                 continue
             values = self._values(row)
-            overlong = is_number(cell(row, self.layout.width))  # two lines run together
-            if overlong or None in values:
-                wrong = ",".join(row) if overlong else cell(row, self.layout.columns[values.index(None)])
+            # Two lines have run together, or there is no telling which cell is missing.
+            misfit = is_number(cell(row, self.layout.width)) or (
+                self.layout.spaced and len(row) <= self.layout.columns[-1]
+            )
+            if misfit or None in values:
+                wrong = ",".join(row) if misfit else cell(row, self.layout.columns[values.index(None)])
                 self.unreadable.add(f"line {line} ({wrong[:40]!r})")
-            if overlong or values[0] is None:
+            if misfit or values[0] is None:
                 values = [math.nan] * len(values)
             elif not empty:
                 self._confirm(self.spool.frames + len(frames) + 1)

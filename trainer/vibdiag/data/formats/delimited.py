@@ -15,6 +15,7 @@ from vibdiag.data.table import NotARecording, Options, Table
 
 SEPARATORS = ";\t|,"
 SPACES = " "
+ARDUINO_STAMP = " -> "  # its serial monitor puts this after the time
 FORMATS = "Use delimited text, WAV, .npy, .mat, .xlsx, TDMS, UFF or Edge Impulse JSON."
 WORD = re.compile(r"""(?:"[^"]*"|\S+)(?:\ [\[(][^\])]{0,20}[\])])?""")  # a name keeps its unit
 
@@ -26,7 +27,10 @@ def read(path: Path, options: Options) -> list[Table]:
     if len(re.findall("[\0-\x08\x0e-\x1a]", text)) > len(text) / 50:
         raise NotARecording(path, f"it is in a binary format that is not known. {FORMATS}")
     separator = _separator(head)
-    table = tabulate(path, split(chain(head, lines), separator), spaced=separator == SPACES)
+    lines = chain(head, lines)
+    if ARDUINO_STAMP in text:
+        lines = (line.replace(ARDUINO_STAMP, separator) for line in lines)
+    table = tabulate(path, split(lines, separator), spaced=separator == SPACES)
     if table is None:
         raise NotARecording(path, "it has no table of numbers, nor the `file` and `label` of a manifest.")
     return [nanoedge.unfold(path, table, options)]

@@ -46,7 +46,8 @@ def _axes(path: Path, table: Table, channels: tuple[str, ...]) -> list[str]:
     if not names or width % len(names):
         raise InputError(
             f"{path} has one capture of {width} values on each line, and does not say how many axes are "
-            "interleaved in it. Name them all with --channels, such as --channels x or --channels x,y,z."
+            "interleaved in it. Name them all with --channels, such as --channels x or --channels x,y,z. "
+            "If each line is a channel, save them as columns."
         )
     if not channels:
         notice(

@@ -37,6 +37,11 @@ def read(path: Path, options: Options) -> list[Table]:
         exact = EXACT_RATE.fullmatch(sound.comment)
         # An editor that changes the rate keeps the comment.
         rate = float(exact[1]) if exact and abs(float(exact[1]) - sound.samplerate) < 1 else sound.samplerate
+        if not sound.frames and path.stat().st_size > 4096:
+            raise InputError(
+                f"{path} was never closed by its recorder: its header counts no samples. "
+                "Mend it with an audio editor, or with sox --ignore-length."
+            )
         if CUT_SHORT.search(sound.extra_info):
             notice(path, f"it is cut short. The {sound.frames / rate:g} s that remain are read.")
         return [Table([""] * sound.channels, Sound(path.absolute()), sound.frames, rate, clockless=True)]

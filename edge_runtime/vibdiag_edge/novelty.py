@@ -60,7 +60,9 @@ class Novelty:
 
     def _deviations(self, profile: "Array", mode: int) -> "Array":
         tables = self.tables
-        deviations = (profile - tables["origin"]) / (tables["spreads"] * tables["step"])
+        deviations = profile - tables["origin"]
+        deviations /= tables["spreads"]
+        deviations /= tables["step"]
         deviations -= tables["centres"][mode]
         deviations *= tables["step"]
         return deviations

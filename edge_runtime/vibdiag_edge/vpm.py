@@ -11,86 +11,103 @@ from vibdiag_edge.compat import argmax, argmin, np, smallest, take, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from vibdiag_edge.compat import Array
 
 KINDS = ("L", "LI", "Q", "QI")
 TINY = 1e-9
+INFINITY = float("inf")
 
 
-def terms(kind: str, predictors: "list[Any]") -> "list[Any]":
-    """An equation's terms after the constant: linear, then squares (Q), then interactions (I)."""
-    found = list(predictors)
+def terms(kind: str, predictors: "list[Any]") -> "list[tuple[Any, ...]]":
+    """The factors of an equation's terms after the constant: linear, squares (Q), then interactions (I)."""
+    found: list[tuple[Any, ...]] = [(x,) for x in predictors]
     if "Q" in kind:
-        found += [x * x for x in predictors]
+        found += [(x, x) for x in predictors]
     if "I" in kind:
-        found += [x * y for i, x in enumerate(predictors) for y in predictors[i + 1 :]]
+        found += [(x, y) for i, x in enumerate(predictors) for y in predictors[i + 1 :]]
     return found
 
 
 class Classifier:
-    """A voter's `coefficients` have a row per term and a column per equation, in units of its `step`.
+    """Tables have a column per equation, mode after mode.
 
-    Its `weights`, if it has any, are each equation's 1 / spread, in units of `weight_step`.
+    Each row of `predictors` holds a position per equation, and a voter's `inputs` say which rows it uses.
+    Its `coefficients` have a row per term, in units of `step`. Its `weights`, if it has any, are each
+    equation's 1 / spread, in units of `weight_step`.
     """
 
     def __init__(self, tables: "dict[str, Any]") -> None:
-        self.centres = tables["centres"]
-        self.members = tables["members"]
-        self.voters = tables["voters"]
+        self.centres, self.members = tables["centres"], tables["members"]
+        self.predictors, self.step = tables["predictors"], tables["step"]
+        self.unit = (self.step * tables["weight_step"]) ** 2
+        # On a board even a view of a row is an allocation, which costs more than the arithmetic.
+        self.voters = []
+        for voter in tables["voters"]:
+            rows = list(voter["coefficients"])
+            slopes = list(zip(terms(voter["kind"], voter["inputs"]), rows[1:]))
+            self.voters.append((rows[0], slopes, voter.get("weights")))
+        self.gather = self.members.flatten()
+        self.class_of = [0] * len(self.centres)
+        for number, modes in enumerate(self.members):
+            for mode in modes:
+                self.class_of[mode] = number
 
     def mode_errors(self, x: "Array") -> "list[Array]":
         """Per voter, each mode's sum of squared prediction errors."""
         batch = x.shape[:-1]
-        modes, p = self.centres.shape
         # Equations are written about their mode's centre, which keeps single precision exact enough.
-        z = (x.reshape(batch + (1, p)) - self.centres).reshape(batch + (modes * p,))
+        z = (x.reshape(batch + (1, -1)) if batch else x) - self.centres
+        by_mode = z.shape
+        z = z.reshape(batch + (-1,))
+        values = {(row,): take(z, index, axis=-1) for row, index in enumerate(self.predictors)}
+        z /= self.step
         errors = []
-        for voter in self.voters:
-            coefficients, unit = voter["coefficients"], voter["step"]
-            residuals = z * (1 / unit)
-            residuals -= coefficients[0]
-            predictors = [take(z, index, axis=-1) for index in voter["predictors"]]
-            for row, term in enumerate(terms(voter["kind"], predictors)):
-                residuals -= term * coefficients[row + 1]
-            if "weights" in voter:
-                residuals *= voter["weights"]
-                unit *= voter["weight_step"]
+        for constants, slopes, weights in self.voters:
+            residuals = z - constants
+            for factors, coefficients in slopes:
+                if factors not in values:
+                    values[factors] = values[factors[:1]] * values[factors[1:]]  # type: ignore[index]
+                residuals -= values[factors] * coefficients
+            if weights is not None:
+                residuals *= weights
             residuals *= residuals
-            errors.append(total(residuals.reshape(batch + (modes, p)), axis=-1) * (unit * unit))
+            sums = total(residuals.reshape(by_mode), axis=-1)
+            sums *= self.unit
+            errors.append(sums)
         return errors
 
     def class_errors(self, errors: "Array") -> "Array":
         """The least error among each class's modes."""
-        classes, widest = self.members.shape
-        if errors.shape[-1] == classes:
+        if len(self.gather) == len(self.members):
             return errors
-        gathered = take(errors, self.members.reshape((classes * widest,)), axis=-1)
-        return smallest(gathered.reshape((-1, widest)), axis=1).reshape(errors.shape[:-1] + (classes,))
+        gathered = take(errors, self.gather, axis=-1)
+        return smallest(gathered.reshape(errors.shape[:-1] + self.members.shape), axis=-1)
 
     def scores(self, x: "Array") -> "Array":
-        """Each class's votes, plus up to a half that breaks ties by summed error."""
-        return self._vote(x)[0].reshape(x.shape[:-1] + (-1,))
+        """Each class's votes, plus up to a half that breaks ties by the voters' summed error."""
+        if len(x.shape) == 1:
+            return self.assess(x)[0]
+        return np.array([self._vote(errors)[0] for errors in zip(*self.mode_errors(x))])
 
     def assess(self, x: "Array") -> "tuple[Array, float, int | None]":
         """For one window: the scores, the winner's margin over the runner-up, and the winner's mode."""
-        scores, summed, by_mode = self._vote(x)
+        scores, by_class, by_mode = self._vote(self.mode_errors(x))
         nearest = int(argmax(scores))
-        others = summed.tolist()
-        own = others.pop(nearest)
-        margin = math.log((min(others) + TINY) / (own + TINY)) if others else 0.0
-        members = self.members[nearest]
-        return scores, margin, int(members[int(argmin(take(total(by_mode, axis=0), members)))])
+        own = float(by_class[nearest])
+        mode = int(min(self.members[nearest], key=lambda mode: by_mode[mode]))
+        by_class[nearest] = INFINITY if len(by_class) > 1 else own
+        return scores, math.log(smallest(by_class) / own), mode
 
-    def _vote(self, x: "Array") -> "tuple[Array, Array, Array]":
-        """Scores and summed errors, window after window; and mode errors, a row per voter and window."""
-        voters, classes = len(self.voters), len(self.members)
-        by_mode = np.concatenate(tuple(self.mode_errors(x))).reshape((-1, len(self.centres)))
-        errors = self.class_errors(by_mode)
-        wins = errors == smallest(errors, axis=1).reshape((-1, 1))
-        summed = total(errors.reshape((voters, -1)), axis=0)
-        by_window = summed.reshape((-1, classes)) + TINY
-        closeness = smallest(by_window, axis=1).reshape((-1, 1)) / by_window
-        votes = total((wins * 1.0).reshape((voters, -1)), axis=0)
-        return votes + closeness.reshape((-1,)) * 0.5, summed, by_mode
+    def _vote(self, errors: "Sequence[Array]") -> "tuple[Array, Array, Array]":
+        """The scores, and the summed errors by class and by mode."""
+        by_mode = errors[0] + TINY
+        for more in errors[1:]:
+            by_mode += more
+        by_class = self.class_errors(by_mode)
+        scores = 0.5 * smallest(by_class) / by_class
+        for voter in errors:
+            scores[self.class_of[argmin(voter)]] += 1
+        return scores, by_class, by_mode

@@ -64,33 +64,32 @@ def _heaviest(model: Model, weights: np.ndarray) -> list[str]:
     return [f"{weight / total:+.0%} {name}" for weight, name in parts[:HEAVIEST_PARTS]]
 
 
-class _Symbol(str):
-    def __mul__(self, other: Any) -> "_Symbol":
-        return _Symbol(f"{self}^2" if self == other else f"{self}*{other}")
-
-
 def equations(model: Model) -> Iterator[dict[str, Any]]:
     """Per mode: its class, its centre in the features' own units, and each voter's equations."""
     tables = model.description["classifier"]
     if tables["type"] != "vpm":
         return
     p = len(model.features)
-    symbols = [_Symbol(f"z{feature + 1}") for feature in range(p)]
+    symbols = [f"z{feature + 1}" for feature in range(p)]
     for label, members in zip(model.classes, tables["members"].tolist(), strict=True):
         for mode in sorted(set(members)):
             centre = model.description["mean"] + tables["centres"][mode] * model.description["scale"]
             voters = {
-                voter["kind"]: [_equation(voter, mode * p + feature, symbols) for feature in range(p)]
+                voter["kind"]: [_equation(tables, voter, mode * p + feature, symbols) for feature in range(p)]
                 for voter in tables["voters"]
             }
             yield {"class": label, "mode": mode, "centre": centre.tolist(), "voters": voters}
 
 
-def _equation(voter: dict[str, Any], column: int, symbols: list[_Symbol]) -> str:
-    predictors = [symbols[row[column] % len(symbols)] for row in voter["predictors"]]
-    constant, *slopes = (voter["step"] * float(row[column]) for row in voter["coefficients"])
+def _equation(tables: dict[str, Any], voter: dict[str, Any], column: int, symbols: list[str]) -> str:
+    predictors = [symbols[tables["predictors"][row][column] % len(symbols)] for row in voter["inputs"]]
+    constant, *slopes = tables["step"] * voter["coefficients"][:, column].astype(float)
     parts = [
-        f"{'-' if slope < 0 else '+'} {abs(slope):.3g} {term}"
-        for slope, term in zip(slopes, terms(voter["kind"], predictors), strict=True)
+        f"{'-' if slope < 0 else '+'} {abs(slope):.3g} {_product(factors)}"
+        for slope, factors in zip(slopes, terms(voter["kind"], predictors), strict=True)
     ]
     return " ".join([f"{symbols[column % len(symbols)]} = {constant:.3g}", *parts])
+
+
+def _product(factors: tuple[str, ...]) -> str:
+    return f"{factors[0]}^2" if len(set(factors)) < len(factors) else "*".join(factors)

@@ -98,7 +98,8 @@ def _clusters(profiles: np.ndarray) -> np.ndarray:
 
 def _distinct_centres(z: np.ndarray) -> np.ndarray:
     """Go down Ward's tree, largest split first, for as long as the branches lie apart."""
-    found, pending = [], [to_tree(linkage(z, "ward"))]
+    found: list[np.ndarray] = []
+    pending = [to_tree(linkage(z, "ward"))]
     while pending:
         node = pending.pop(int(np.argmax([node.dist for node in pending])))
         if node.count < FEWEST_ROWS:

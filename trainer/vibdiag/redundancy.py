@@ -14,7 +14,7 @@ from vibdiag.vpmcd import ModalVPMCD, unit_spreads
 SPARES = 2  # shortlisted beyond the number wanted, for the wrapper to drop
 TIE = 0.02  # of the log confusability
 MOST_RANKED_ROWS = 400
-MOST_WRAPPER_ROWS = 1000
+MOST_WRAPPER_ROWS = 1000, 400  # to fit on, and to score on
 
 
 class RedundancySelector(Selector):
@@ -85,7 +85,8 @@ class _Pairs:
     def shortlist(self, preferred: list[int], count: int) -> list[int]:
         """Forward search. Each feature taken is regressed out of the rest, so a copy of it adds nothing."""
         gaps, covariance = self.gaps, self.correlations
-        distances, rest, taken = np.zeros((len(gaps), 1)), list(preferred), []
+        distances, rest = np.zeros((len(gaps), 1)), list(preferred)
+        taken: list[int] = []
         while rest and len(taken) < count:
             trials = distances + gaps[:, rest] ** 2 / covariance[rest, rest]
             best = _first_tie(_log_confusability(trials))
@@ -106,7 +107,9 @@ class _Wrapper:
         everything = np.arange(len(x))
         usable = [split for split in splits if len(split[0])] or [(everything, everything)]
         split = max(usable, key=lambda split: len(split[1]))
-        train, test = (rows[thinned(len(rows), MOST_WRAPPER_ROWS)] for rows in split)
+        train, test = (
+            rows[thinned(len(rows), most)] for rows, most in zip(split, MOST_WRAPPER_ROWS, strict=True)
+        )
         self.train, self.test = (x[train], classes[train]), (x[test], classes[test])
         self.modes, self.leeway = modes[train], leeway
 

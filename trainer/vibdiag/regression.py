@@ -4,7 +4,7 @@ Rows of `z` are sorted by mode and centred on their mode; `bounds` holds each mo
 """
 
 from itertools import combinations, pairwise
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _BATCH_CELLS = 2_000_000
 
 def design(kind: str, predictors: np.ndarray) -> np.ndarray:
     """(..., order) predictor values to (..., terms), the constant first."""
-    columns = terms(kind, list(np.moveaxis(predictors, -1, 0)))
+    columns = map(prod, terms(kind, list(np.moveaxis(predictors, -1, 0))))
     return np.stack([np.ones(predictors.shape[:-1]), *columns], axis=-1)
 
 
@@ -45,10 +45,27 @@ def best_predictors(moments: np.ndarray, p: int, kind: str, order: int) -> np.nd
     return subsets[np.concatenate(best)]
 
 
+def nested_predictors(moments: np.ndarray, p: int, order: int) -> np.ndarray:
+    """(modes, p, order): for each feature, its best linear predictor, then the one that adds most, and so on."""
+    modes = np.arange(len(moments))[:, None]
+    targets = np.arange(p)
+    # What is left of the features' products, for each target, once its predictors are regressed out.
+    left = np.repeat(moments[:, None, 1 : p + 1, 1 : p + 1], p, axis=1)
+    is_barred = np.tile(np.eye(p, dtype=bool), (len(moments), 1, 1))
+    found = np.zeros((len(moments), p, order), dtype=int)
+    for place in range(order):
+        squares = np.abs(np.diagonal(left, axis1=2, axis2=3)) + 1e-12
+        best = np.where(is_barred, -1, left[:, targets, targets] ** 2 / squares).argmax(axis=2)
+        found[..., place], is_barred[modes, targets, best] = best, True
+        row = left[modes, targets, best]
+        left = left - row[..., :, None] * row[..., None, :] / squares[modes, targets, best][..., None, None]
+    return found
+
+
 def coefficients(
     z: np.ndarray, bounds: np.ndarray, kind: str, predictors: np.ndarray, reweightings: int, ridge: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(modes, p, terms) by least squares, with each mode's `ridge` on the slopes; and the mean squared errors.
+    """(modes, p, terms) by least squares with each mode's `ridge` on the slopes, and the mean squared errors.
 
     Reweighted, it is the EM fit for errors that follow Student's t: a row counts the less, the further
     it lies from the fit.

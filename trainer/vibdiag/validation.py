@@ -51,8 +51,8 @@ class Validation:
         if self.richer:
             count, accuracy = self.richer
             advice.append(
-                f"More features would pay: {count} were right on {accuracy:.1%} of the held-out windows, against "
-                f"{self.scores.accuracy:.1%}. Train with --features auto."
+                f"More features would pay: {count} were right on {accuracy:.1%} of the held-out windows, "
+                f"against {self.scores.accuracy:.1%}. Train with --features auto."
             )
         return advice
 

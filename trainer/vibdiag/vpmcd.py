@@ -26,8 +26,11 @@ class _Vpm(TableClassifier):
     def _fit(self, X: ArrayLike, y: ArrayLike, voters: Sequence[tuple[str, int]], weighted: bool) -> Self:
         x, codes = self._standardise(X, y)
         equations = _Equations(x, codes, codes)
-        fitted = (equations.voter(kind, order, REWEIGHTINGS * weighted)[0] for kind, order in voters)
-        self.tables_ = equations.tables(list(fitted))
+        fitted = []
+        for kind, order in _checked(voters, x.shape[1]):
+            inputs = equations.add(regression.best_predictors(equations.moments, x.shape[1], kind, order))
+            fitted.append(equations.voter(kind, inputs, REWEIGHTINGS * weighted)[0])
+        self.tables_ = equations.tables(fitted)
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -67,7 +70,7 @@ class ModalVPMCD(TableClassifier):
     """Improved VPMCD with a table per operating mode, and each error divided by its equation's spread.
 
     A mode may have a dozen windows, so slopes are shrunk towards 0 and spreads towards the pooled one.
-    Tables are stored as bytes.
+    Tables are stored as bytes, and the voters share their predictors, which a board then looks up once.
     """
 
     def __init__(self, voters: Sequence[tuple[str, int]] = PAPER_VOTERS) -> None:
@@ -88,14 +91,16 @@ class ModalVPMCD(TableClassifier):
         equations = _Equations(x / units, codes, modes)
         prior = PRIOR_SHARE * equations.counts + PRIOR_ROWS
         own = (equations.counts / (equations.counts + prior))[:, None]
+        orders = _checked(self.voters, x.shape[1])
+        highest = max(order for _, order in orders)
+        inputs = equations.add(regression.nested_predictors(equations.moments, x.shape[1], highest))
         voters = []
-        for kind, order in self.voters:
-            voter, errors = equations.voter(kind, order, MODAL_REWEIGHTINGS, RIDGE * prior)
+        for kind, order in orders:
+            voter, errors = equations.voter(kind, inputs[:order], MODAL_REWEIGHTINGS, RIDGE * prior)
             spreads = np.sqrt(own * (errors + (leeway / units) ** 2) + 1 - own)
-            voter["coefficients"], voter["step"] = quantised(voter["coefficients"])
-            voter["weights"], voter["weight_step"] = quantised(1 / spreads.ravel())
-            voters.append(voter)
-        self.tables_ = equations.tables(voters)
+            voters.append(voter | {"weights": 1 / spreads.ravel()})
+        steps = {"step": _quantise(voters, "coefficients"), "weight_step": _quantise(voters, "weights")}
+        self.tables_ = equations.tables(voters) | steps
         return self
 
 
@@ -117,24 +122,51 @@ class _Equations:
         self.z = (x - self.centres[modes])[by_mode]
         self.moments = regression.moment_matrices(self.z, self.bounds)
         self.members = _members(classes[by_mode][self.bounds[:-1]])
+        self.predictors = np.zeros((*self.centres.shape, 0), dtype=int)
+
+    def add(self, predictors: np.ndarray) -> list[int]:
+        """Take (modes, p, order) more predictors, and give their numbers as a voter's inputs."""
+        first = self.predictors.shape[-1]
+        self.predictors = np.concatenate([self.predictors, predictors], axis=-1)
+        return list(range(first, self.predictors.shape[-1]))
 
     def voter(
-        self, kind: str, order: int, reweightings: int, ridge: ArrayLike = 0.0
+        self, kind: str, inputs: list[int], reweightings: int, ridge: ArrayLike = 0.0
     ) -> tuple[dict[str, Any], np.ndarray]:
         """One voter's table, and its equations' mean squared errors."""
-        if kind not in KINDS or order < 1:
-            raise ValueError(f"a VPM has a kind among {KINDS} and an order from 1, not {kind!r}, {order}")
-        modes, p = self.centres.shape
-        predictors = regression.best_predictors(self.moments, p, kind, min(order, p - 1))
+        ridges = np.broadcast_to(ridge, len(self.counts))
         coefficients, errors = regression.coefficients(
-            self.z, self.bounds, kind, predictors, reweightings, np.broadcast_to(ridge, modes)
+            self.z, self.bounds, kind, self.predictors[..., inputs], reweightings, ridges
         )
-        positions = predictors + p * np.arange(modes)[:, None, None]
-        table = {"kind": kind, "predictors": list(_rows(positions)), "coefficients": _rows(coefficients)}
-        return table | {"step": 1.0}, errors
+        return {"kind": kind, "inputs": inputs, "coefficients": _rows(coefficients)}, errors
 
     def tables(self, voters: list[dict[str, Any]]) -> dict[str, Any]:
-        return {"type": "vpm", "centres": self.centres, "members": self.members, "voters": voters}
+        modes, p = self.centres.shape
+        return {
+            "type": "vpm",
+            "centres": self.centres,
+            "members": self.members,
+            "predictors": list(_rows(self.predictors + p * np.arange(modes)[:, None, None])),
+            "voters": voters,
+            "step": 1.0,
+            "weight_step": 1.0,
+        }
+
+
+def _checked(voters: Sequence[tuple[str, int]], p: int) -> list[tuple[str, int]]:
+    """The voters, with no order above the number of other features."""
+    for kind, order in voters:
+        if kind not in KINDS or order < 1:
+            raise ValueError(f"a VPM has a kind among {KINDS} and an order from 1, not {kind!r}, {order}")
+    return [(kind, min(order, p - 1)) for kind, order in voters]
+
+
+def _quantise(voters: list[dict[str, Any]], key: str) -> float:
+    """Turn every voter's table `key` into bytes, and give the step that they share."""
+    codes, step = quantised(np.concatenate([voter[key] for voter in voters]))
+    for voter in voters:
+        voter[key], codes = np.split(codes, [len(voter[key])])
+    return step
 
 
 def _rows(per_equation: np.ndarray) -> np.ndarray:

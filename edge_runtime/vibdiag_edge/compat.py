@@ -94,15 +94,22 @@ def ramp(start: int, end: int, like: "Array") -> "Array":
     return np.arange(start, end, dtype=like.dtype)
 
 
-def cumsum(values: "Array", times: int = 1) -> "Array":
-    """The running sum, taken once or more. ulab has none, but a filter with a pole at 1 is one."""
-    if ULAB:
-        from ulab import scipy
+# The most floats to allocate at once, where work can be split: a board's used heap has only small gaps.
+PIECE = 640 if ULAB else 1 << 16
 
-        return scipy.signal.sosfilt(((1, 0, 0, 1, -1, 0),) * times, values)
-    for _ in range(times):
-        values = values.cumsum()
-    return values
+
+def accumulate(values: "Array") -> None:
+    """Overwrite contiguous floats with their running sum. ulab has none, but a filter's pole at 1 is one."""
+    if not ULAB:
+        values.cumsum(out=values)
+        return
+    from ulab import scipy
+
+    for start in range(0, len(values), PIECE):
+        piece = values[start : start + PIECE]
+        if start:
+            piece[0] += values[start - 1]
+        memoryview(piece)[:] = memoryview(scipy.signal.sosfilt(((1, 0, 0, 1, -1, 0),), piece))
 
 
 # A board's FFT needs the largest block of all, which a used heap may no longer have in one piece. So that
@@ -117,18 +124,17 @@ def _borrow(length: int) -> "Array":
     return _pad[:length]
 
 
-def scratch(values: "Array", second: bool = False) -> "Array":
-    """A borrowed copy of contiguous floats, to work on in place. A `second` outlasts shorter first ones."""
+def scratch(values: "Array") -> "Array":
+    """A borrowed copy of contiguous floats, to work on in place."""
     if not ULAB:
         return values.copy()
-    length = len(values)
-    copy = _borrow(2 * length)[length:] if second else _borrow(length)
+    copy = _borrow(len(values))
     memoryview(copy)[:] = memoryview(values)
     return copy
 
 
 def fft_input(size: int, like: "Array" = None) -> "Array":
-    """Borrowed zeros, to fill and hand to `fft_power`."""
+    """Borrowed zeros, to fill and hand to `fft_power`. They outlast a `scratch` of up to their size."""
     if not ULAB:
         return floats(np.zeros(size), like)
     samples = _borrow(2 * size)[size:]
@@ -149,3 +155,8 @@ def fft_power(samples: "Array") -> "Array":
         power = abs(np.fft.rfft(samples)[:-1])
     power *= power
     return power
+
+
+def rounded(values: "Array") -> "Array":
+    """The nearest 16-bit whole numbers. ulab's cast rounds, and numpy's truncates."""
+    return np.array(values if ULAB else np.rint(values), dtype=np.uint16)

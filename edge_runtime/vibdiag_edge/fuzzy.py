@@ -7,7 +7,7 @@ steps, and follow from its power spectrum.
 
 import math
 
-from vibdiag_edge.compat import fft_input, fft_power, floats, np, ramp, total
+from vibdiag_edge.compat import fft_input, fft_power, floats, np, ramp, rounded, scratch, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,18 +87,18 @@ def _histogram(x: "Array", deviation: float) -> "tuple[Array, float]":
 
 def _neighbours(x: "Array", deviation: float) -> "Neighbours":
     """Which even cell lies beside each step, and its share of the step; then the same for the odd cells."""
-    place = x[1:] - x[:-1]
+    place = scratch(x[1:])  # in pairs of cells
+    place -= x[:-1]
     place *= 0.5 / (_CELL * deviation)
     place[place > _REACH / 2] = _REACH / 2
     place[place < -_REACH / 2] = -_REACH / 2
-    place += 1.5 * _HALF + 0.125  # keeps it positive, with the seam far from zero
-    odd = np.array(np.floor(place), dtype=np.uint16)
-    place -= odd
-    even = odd + (place > 0.5)
-    place *= 2.0
-    place -= 1.0
-    place = abs(place)
-    return (even & (_HALF - 1), place), (odd & (_HALF - 1), 1.0 - place)
+    place += 1.5 * _HALF + 0.125  # keeps it positive, and the common steps far from the seam
+    even = rounded(place)
+    place -= even
+    odd = even - (place < 0.0)
+    share = abs(place)
+    share *= 2.0
+    return (even & (_HALF - 1), 1.0 - share), (odd & (_HALF - 1), share)
 
 
 def _count(grid: "Array", neighbours: "Neighbours") -> float:
@@ -106,9 +106,12 @@ def _count(grid: "Array", neighbours: "Neighbours") -> float:
     for row, (rows, second) in enumerate(neighbours):
         starts = rows[1:] * _HALF
         for column, (columns, first) in enumerate(neighbours):
-            sums = np.bincount(starts + columns[:-1], weights=first[:-1] * second[1:], minlength=_HALF**2)
+            shares = scratch(first[:-1])
+            shares *= second[1:]
             quarter = grid[row::2, column::2]
-            quarter += sums.reshape((_HALF, _HALF))
+            quarter += np.bincount(starts + columns[:-1], weights=shares, minlength=_HALF**2).reshape(
+                quarter.shape
+            )
     return float(np.dot(neighbours[0][1][1:], neighbours[1][1][1:]))
 
 

@@ -6,7 +6,7 @@ second running sum at its corners. A board has neither the memory nor the time t
 
 import math
 
-from vibdiag_edge.compat import cumsum, np, scratch, total
+from vibdiag_edge.compat import accumulate, np, scratch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,14 +22,18 @@ class Gram:
         self._second_sums: list[Array] = []  # at each of the next polyline's corners but the first
 
     def add(self, polyline: "Any") -> None:
-        """Enter a polyline. The first has a corner at every sample; the next has the `kept` ones, and ends."""
+        """Enter its `values` at its `times`. The first has every time; the next has the ends and the `kept`."""
         values = polyline.values
         if self._rows:
-            self._add_later(polyline.times, values)
+            running = self._add_later(polyline.times, values)
         else:
             self._rows.append([float(np.dot(values, values))])
-            self._totals.append(float(total(values)))
-            self._second_sums.append(cumsum(values[:-1], 2))
+            running = scratch(values)
+            accumulate(running)
+            self._totals.append(float(running[-1]))
+            running = running[:-1]
+        accumulate(running)
+        self._second_sums.append(running)
         kept = polyline.kept[1:]
         self._second_sums = [sums[kept] for sums in self._second_sums]
 
@@ -41,7 +45,7 @@ class Gram:
         matrix = np.array([row + [later[at] for later in rows[at + 1 :]] for at, row in enumerate(rows)])
         return [math.sqrt(square) for square in np.linalg.eig(matrix / np.trace(matrix))[0] if square > 0]
 
-    def _add_later(self, times: "Array", values: "Array") -> None:
+    def _add_later(self, times: "Array", values: "Array") -> "Array":
         gaps = times[1:] - times[:-1]
         whole, running = _running_by_segment(values, gaps)
         last = float(values[-1])
@@ -52,7 +56,7 @@ class Gram:
         earlier = zip(self._totals, self._second_sums)
         self._rows.append([other * last - float(np.dot(slopes, sums)) for other, sums in earlier] + [square])
         self._totals.append(whole)
-        self._second_sums.append(cumsum(running))
+        return running
 
 
 def _slopes(values: "Array", gaps: "Array") -> "Array":
@@ -67,7 +71,8 @@ def _running_by_segment(values: "Array", gaps: "Array") -> "tuple[float, Array]"
     areas = scratch(values[1:])
     areas += values[:-1]
     areas *= gaps
-    running = cumsum(areas)
+    running = areas * 1.0
+    accumulate(running)
     running += values[0]
     whole = float(running[-1] + values[-1]) / 2
     running *= 3.0

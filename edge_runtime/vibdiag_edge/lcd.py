@@ -7,7 +7,7 @@ where it can be: on a board, allocating an array costs more than filling it.
 
 import math
 
-from vibdiag_edge.compat import floats, interp, largest, np, scratch, smallest
+from vibdiag_edge.compat import PIECE, floats, interp, largest, np, scratch, smallest
 from vibdiag_edge.fuzzy import fuzzy_entropy
 from vibdiag_edge.gram import Gram
 
@@ -114,18 +114,13 @@ def _clock(length: int) -> "Array":
     return np.arange(length, dtype=np.uint16 if length <= 65536 else np.uint32)
 
 
-def _sift(times: "Array", values: "Array", level: float) -> "tuple[Array, Array]":
+def _sift(times: "Array", rest: "Array", level: float) -> "tuple[Array, Array]":
     """The ISC, and a mask of the ends and its baselines' knots; or None twice, without three extrema."""
-    knots = None
+    values, knots = rest * 1.0, None  # ulab multiplies twice as fast as it copies
     for _ in range(SIFTS):
         turns = extrema(values, level)
-        at = times[turns]
-        if len(at) < 3:
+        if not _take_baseline(times, values, turns):
             break
-        lifts = _minus_baseline(at, values[turns])
-        before, values = scratch(values, second=True), None
-        values = interp(times, at, lifts)
-        values += before
         knots = turns if knots is None else knots | turns
     if knots is None:
         return None, None
@@ -133,20 +128,26 @@ def _sift(times: "Array", values: "Array", level: float) -> "tuple[Array, Array]
     return values, knots
 
 
-def _minus_baseline(at: "Array", peaks: "Array") -> "Array":
-    """Overwrite the extrema with minus the baseline there.
+def _take_baseline(times: "Array", values: "Array", turns: "Array") -> bool:
+    """Its knots lie halfway between each extremum and the line through the extremum's neighbours.
 
-    The baseline is halfway between an extremum and the line through its neighbours. An end has one neighbour.
+    The first and last extrema have one neighbour, and a level line through it.
     """
-    first, last = peaks[1], peaks[-2]
-    line = scratch(peaks[2:])
-    line -= peaks[:-2]
+    at, knots = times[turns], values[turns]
+    if len(at) < 3:
+        return False
+    first, last = knots[1], knots[-2]
+    line = scratch(knots[2:])
+    line -= knots[:-2]
     line *= at[1:-1] - at[:-2]
     line /= at[2:] - at[:-2]
-    line += peaks[:-2]
-    inner = peaks[1:-1]
+    line += knots[:-2]
+    inner = knots[1:-1]
     inner += line
-    peaks[0] += first
-    peaks[-1] += last
-    peaks *= -0.5
-    return peaks
+    knots[0] += first
+    knots[-1] += last
+    knots *= 0.5
+    for start in range(0, len(times), PIECE):
+        piece = values[start : start + PIECE]
+        piece -= interp(times[start : start + PIECE], at, knots)
+    return True

@@ -7,7 +7,8 @@ checksum. `flash` installs this module as vibdiag/boot.py, so it imports nothing
 import gc
 import json
 import sys
-from binascii import crc32
+from binascii import hexlify
+from hashlib import sha256
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +22,10 @@ STARTED = "vibdiag/started"
 
 
 def main() -> None:
-    complaints: list[str] = []
-    sound_code = []
-    for slot, seal in sealed():
+    candidates, sound_code = sealed(), []
+    lost = [slot for slot in started() if slot not in dict(candidates)]
+    complaints = ["slot %s: seal is corrupt or missing" % slot[-1] for slot in lost]
+    for slot, seal in candidates:
         broken = damaged(slot, seal)
         if broken in ([], [MODEL]):
             sound_code.append((slot, seal))
@@ -49,28 +51,43 @@ def sealed() -> "list[tuple[str, dict[str, Any]]]":
     found = []
     for slot in SLOTS:
         text = read(slot + SEAL)
-        if text == with_checksum(text[9:]):
-            found.append((slot, json.loads(text[9:])))
+        body = text[text.find(b"\n") + 1 :]
+        if text == with_checksum(body):
+            found.append((slot, json.loads(body)))
     return sorted(found, key=lambda entry: -entry[1]["sequence"])
 
 
+def started() -> "list[str]":
+    """The slot that last started, if any."""
+    return [slot for slot in SLOTS if read(STARTED) == slot.encode()]
+
+
 def with_checksum(body: bytes) -> bytes:
-    return ("%08x\n" % crc32(body)).encode() + body
+    return checksum_of(body).encode() + b"\n" + body
 
 
 def damaged(slot: str, seal: "dict[str, Any]") -> "list[str]":
     return [name for name, expected in seal["files"].items() if checksum(slot + "/" + name) != expected]
 
 
-def checksum(path: str) -> "int | None":
-    value, block = 0, memoryview(bytearray(512))
+def checksum(path: str) -> "str | None":
+    # Not CRC-32: a model file ends with its own, so that of the whole file is the same for every model.
+    state, block = sha256(), memoryview(bytearray(512))
     try:
         with open(path, "rb") as stream:
             while count := stream.readinto(block):
-                value = crc32(block[:count], value)
+                state.update(block[:count])
     except OSError:
         return None
-    return value
+    return _shortened(state)
+
+
+def checksum_of(contents: bytes) -> str:
+    return _shortened(sha256(contents))
+
+
+def _shortened(state: "Any") -> str:
+    return hexlify(state.digest()[:8]).decode()
 
 
 def read(path: str) -> bytes:
@@ -98,7 +115,7 @@ def _prepare(slot: str, with_model: bool, **remarks: "str | None") -> "tuple[Any
 
 
 def _serve(slot: str, gateway: "Any") -> None:
-    if read(STARTED) != slot.encode():
+    if slot not in started():
         try:
             with open(STARTED, "w") as stream:
                 stream.write(slot)

@@ -10,7 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from vibdiag_firmware.slots import SLOTS, STARTED, checksum, damaged, read, sealed
+    from vibdiag_firmware.slots import checksum, damaged, sealed, started
+
+    gc: Any  # type: ignore[no-redef]
+    time: Any  # type: ignore[no-redef]
 
 DIRECTORY = 0x4000
 
@@ -25,7 +28,7 @@ def survey() -> "dict[str, Any]":
         "block_size": block_size,
         "free_space": block_size * free_blocks,
         "slots": [(slot, seal["sequence"], seal["version"], damaged(slot, seal)) for slot, seal in sealed()],
-        "started": [slot for slot in SLOTS if read(STARTED) == slot.encode()],
+        "started": started(),
     }
 
 
@@ -37,6 +40,7 @@ def free_memory() -> int:
 def lacking(compat_source: str, names: "list[str]") -> "tuple[list[str], list[str]]":
     """What this ulab lacks of what every model needs, and of `names`."""
     import ulab
+    from ulab import numpy  # noqa: F401
 
     if not hasattr(ulab, "utils"):
         return ["utils"], []
@@ -69,7 +73,7 @@ def speed() -> "tuple[float, int]":
     return time.ticks_diff(time.ticks_us(), start) / 1e6 / max(rounds, 1), x.itemsize
 
 
-def inventory(folder: str) -> "dict[str, tuple[int, int | None]]":
+def inventory(folder: str) -> "dict[str, tuple[int, str | None]]":
     """The size and checksum of each file under `folder`."""
     found = {}
     for name in os.listdir(folder) if exists(folder) else ():
@@ -107,7 +111,7 @@ def append(text: str) -> None:
     _file.write(a2b_base64(text))
 
 
-def finish(path: str) -> "int | None":
+def finish(path: str) -> "str | None":
     _file.close()
     sync()
     return checksum(path)
@@ -138,7 +142,7 @@ def sync() -> None:
 
 
 def rehearse(slot: str) -> "list[float]":
-    """Load a slot as booting would, self-test included. Give the seconds that each stage of a window takes."""
+    """Load a slot as booting would, self-test included. Give the seconds of each stage of a window."""
     sys.path.insert(0, slot + "/lib")
     import vibdiag_firmware.gateway  # noqa: F401
     from vibdiag_edge.model import test_signal
@@ -150,4 +154,4 @@ def rehearse(slot: str) -> "list[float]":
     window = list(test_signal(model.window, len(model.channels), model.description["selftest"]["level"]))
     marks = [time.ticks_us()]
     model.classify(window, lap=lambda stage: marks.append(time.ticks_us()))
-    return [time.ticks_diff(end, start) / 1e6 for start, end in zip(marks, marks[1:])]
+    return [time.ticks_diff(end, start) / 1e6 for start, end in zip(marks, marks[1:])]  # noqa: B905

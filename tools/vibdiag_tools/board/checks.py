@@ -47,8 +47,8 @@ def check_space(survey: dict[str, Any], bundle: Bundle, sizes: list[int], reusab
     needed = (_blocks(wanted, block) - _blocks(reusable, block) + SPARE_BLOCKS) * block
     if needed > survey["free_space"]:
         raise CheckFailed(
-            f"the board's flash has {survey['free_space'] // 1024} KB free, and this version and its log need "
-            f"{needed // 1024} KB. Remove other files, or lower the [log] settings."
+            f"the board's flash has {survey['free_space'] // 1024} KB free, and this version and its log "
+            f"need {needed // 1024} KB. Remove other files, or lower the [log] settings."
         )
 
 

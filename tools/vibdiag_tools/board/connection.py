@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import struct
-import zlib
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
@@ -40,7 +40,7 @@ except Exception:
 
 
 class BoardError(CheckFailed):
-    """A function raised on the board. The message is the last line of the traceback."""
+    """A function raised on the board. The message gives the last line of the traceback."""
 
 
 class Connection:
@@ -64,7 +64,7 @@ class Connection:
         self.call("create", path)
         for start in range(0, len(contents), CHUNK_BYTES):
             self.call("append", base64.b64encode(contents[start : start + CHUNK_BYTES]).decode())
-        if self.call("finish", path) != zlib.crc32(contents):
+        if self.call("finish", path) != slots.checksum_of(contents):
             raise CheckFailed(f"{path} read back differently from how it was written. Flash again.")
 
     def take_over(self) -> None:
@@ -87,6 +87,7 @@ class Connection:
         """Only a hard reset stops a watchdog, but it also drops a USB port for a moment."""
         if stop_watchdog:
             self._transport.exec_raw_no_follow("import machine, time; time.sleep_ms(100); machine.reset()")
+            time.sleep(0.2)
         else:
             self._execute("")
             self._transport.exit_raw_repl()
@@ -98,7 +99,9 @@ class Connection:
     def _execute(self, source: str, seconds: float = REPLY_SECONDS) -> bytes:
         output, traceback = self._transport.exec_raw(f"feed()\n{source}", timeout=seconds)
         if traceback:
-            raise BoardError(traceback.decode(errors="replace").strip().splitlines()[-1])
+            raise BoardError(
+                "the board reports " + traceback.decode(errors="replace").strip().splitlines()[-1]
+            )
         return output
 
 
@@ -112,7 +115,7 @@ def connected(port: str) -> Iterator[Connection]:
         yield board
     except (TransportError, OSError, struct.error) as error:
         raise CheckFailed(
-            "the board stopped answering. It holds a whole version, old or new: check the cable and flash again."
+            "the board stopped answering. It will start the old version or the new one. Flash again."
         ) from error
     finally:
         with suppress(TransportError, OSError, struct.error), redirect_stdout(io.StringIO()):
@@ -124,21 +127,29 @@ def connected(port: str) -> Iterator[Connection]:
         transport.serial.close()
 
 
+def await_port(port: str) -> None:
+    """After a hard reset, a USB port takes some seconds to come back."""
+    deadline = time.monotonic() + REPLY_SECONDS
+    while _why_closed(port) and time.monotonic() < deadline:
+        time.sleep(0.3)
+
+
 def _open(port: str) -> SerialTransport:
     try:
         transport = SerialTransport(port)
     except (TransportError, ValueError) as error:
-        raise InputError(f"cannot open the port: {_why_not(port)}") from error
+        # mpremote does not pass on the reason.
+        raise InputError(
+            f"the port cannot be opened ({_why_closed(port) or 'busy'}). Check its name with "
+            "`mpremote connect list`, and close any program that is using it."
+        ) from error
     transport.serial.timeout, transport.serial.write_timeout = 2, REPLY_SECONDS
     return transport
 
 
-def _why_not(port: str) -> str:
-    """mpremote does not pass on the reason."""
+def _why_closed(port: str) -> str | None:
     try:
         serial.serial_for_url(port, exclusive=True).close()
     except (OSError, ValueError) as error:
-        return (
-            f"{error}. Check its name with `mpremote connect list`, and close any program that has it open."
-        )
-    return "it was busy. Try again."
+        return str(error)
+    return None

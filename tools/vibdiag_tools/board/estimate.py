@@ -7,7 +7,7 @@ from vibdiag_edge.channel import fft_size
 from vibdiag_edge.features import module_of
 from vibdiag_edge.model import Model
 
-# Of the board's speed probe, `agent.speed`. A board that takes twice as long over it is taken as half as fast.
+# Of the board's speed probe, `agent.speed`. A board's time for a window is scaled from it.
 INSTRUCTIONS_PER_ROUND = 88_500
 KB = 1024
 

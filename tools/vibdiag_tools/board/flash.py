@@ -1,7 +1,6 @@
 """Installing a bundle so that a power cut at any moment leaves the old version or the new one."""
 
 import json
-import zlib
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -10,14 +9,15 @@ from vibdiag.errors import CheckFailed, InputError
 from vibdiag.progress import track
 from vibdiag_firmware import slots
 from vibdiag_firmware.board import DATA_FOLDER
+from vibdiag_firmware.slots import checksum_of
 from vibdiag_tools import link
 from vibdiag_tools.board import bundle as bundles
 from vibdiag_tools.board import checks
 from vibdiag_tools.board.bundle import Bundle
-from vibdiag_tools.board.connection import BoardError, Connection, connected
+from vibdiag_tools.board.connection import BoardError, Connection, await_port, connected
 
 # This text must never change: there is no safe way to replace main.py on FAT.
-MAIN = b'''"""Starts the vibdiag gateway. The spare boot file serves while `vibdiag flash` replaces the other."""
+MAIN = b'''"""Starts the vibdiag gateway. The spare serves while the boot file is being replaced."""
 
 try:
     from vibdiag.boot import main
@@ -66,8 +66,8 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
             )
         survey = board.call("survey")
         files = bundle.files(survey["bytecode"])
-        checksums = {name: zlib.crc32(contents) for name, contents in files.items()}
-        version = f"{zlib.crc32(json.dumps(checksums, sort_keys=True).encode()):08x}"
+        checksums = {name: checksum_of(contents) for name, contents in files.items()}
+        version = checksum_of(json.dumps(checksums, sort_keys=True).encode())[:8]
         slot, installed = _choose_slot(survey, version)
         present = board.call("inventory", slot)
         checks.check_ulab(board, bundle, port)
@@ -84,16 +84,19 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
             board.write(slot + slots.SEAL, slots.with_checksum(json.dumps(seal).encode()))
         _install_boot_file(board)
         kept_main_as = _keep_main(board) if foreign_main else None
-        if board.call("checksum", "main.py") != zlib.crc32(MAIN):
+        if board.call("checksum", "main.py") != checksum_of(MAIN):
             board.write(INCOMING, MAIN)
             board.call("rename", INCOMING, "main.py")
-        board.restart(stop_watchdog=not bundle.settings["watchdog"]["enabled"])
+        hard_reset = not bundle.settings["watchdog"]["enabled"]
+        board.restart(stop_watchdog=hard_reset)
+    if hard_reset:
+        await_port(port)
     _confirm(port, version, sum(stages))
     return Flashed(port, survey["name"], slot[-1], version, written, sum(stages) or None, kept_main_as)
 
 
 def _has_foreign_main(board: Connection) -> bool:
-    ours = (None, zlib.crc32(MAIN), zlib.crc32(bundles.MAIN))
+    ours = (None, checksum_of(MAIN), checksum_of(bundles.MAIN))
     return board.call("checksum", "main.py") not in ours and board.call("has_code", "main.py")
 
 
@@ -111,13 +114,13 @@ def _choose_slot(survey: dict, version: str) -> tuple[str, bool]:
     return next(slot for slot in slots.SLOTS if slot != spared), False
 
 
-def _fill(board: Connection, slot: str, files: dict[str, bytes], present: dict[str, list[int]]) -> int:
+def _fill(board: Connection, slot: str, files: dict[str, bytes], present: dict[str, list]) -> int:
     """Unseal the slot, and bring its files up to date. Gives the bytes written."""
     wanted = {f"{slot}/{name}": contents for name, contents in files.items()}
     for path in sorted(present.keys() - wanted.keys(), key=lambda path: path != slot + slots.SEAL):
         board.call("remove", path)
     changed = {
-        path: data for path, data in wanted.items() if present.get(path) != [len(data), zlib.crc32(data)]
+        path: data for path, data in wanted.items() if present.get(path) != [len(data), checksum_of(data)]
     }
     for path in track(list(changed), "Writing"):
         board.write(path, changed[path])
@@ -129,9 +132,7 @@ def _rehearse(board: Connection, slot: str, bundle: Bundle) -> list[float]:
         stages = board.call_slowly("rehearse", slot, seconds=REHEARSAL_SECONDS)
     except BoardError as error:
         advice = f" {checks.SMALLER}" if "MemoryError" in str(error) else ""
-        raise CheckFailed(
-            f"this version fails on the board ({error}), so it was not switched on.{advice}"
-        ) from error
+        raise CheckFailed(f"{error}. This version was not switched on.{advice}") from error
     checks.check_watchdog(bundle, max(stages, default=0.0))
     return stages
 
@@ -140,7 +141,7 @@ def _install_boot_file(board: Connection) -> None:
     """A rename on FAT deletes its target first. In this order, one of the two boot files is always whole."""
     source = Path(slots.__file__).read_bytes()
     present = board.call("checksum", BOOT)
-    if present == zlib.crc32(source):
+    if present == checksum_of(source):
         return
     board.write(INCOMING, source)
     if present is not None:
@@ -160,7 +161,7 @@ def _confirm(port: str, version: str, seconds_per_window: float) -> None:
     try:
         with link.connect(port, patience=20 + 5 * seconds_per_window) as gateway:
             status = gateway.ask("status")
-    except InputError as error:
+    except (InputError, OSError) as error:
         raise CheckFailed(
             f"the files are written and verified, but the gateway does not answer after its restart ({error})"
         ) from error

@@ -23,9 +23,10 @@ def microseconds() -> float:
 
 
 def hold() -> None:
-    """Advance only when read, so that a busy host cannot make a paced loop late."""
+    """Advance only when read, so that a busy host cannot make the board seem late."""
     global _held_at, _readings
-    _held_at, _readings = microseconds(), 0
+    if _readings is None:
+        _held_at, _readings = microseconds(), 0
 
 
 def release() -> None:

@@ -21,10 +21,11 @@ def emulate(gateway: "Any", on_crash: "Callable[[Exception], None]") -> None:
 
     def step() -> None:
         try:
-            if _sensor.settings["source"] == "adc" and not gateway.borrower:
+            if _sensor.needs_time() and not gateway.borrower:
                 clock.hold()
+            else:
+                clock.release()
             gateway.step()
-            clock.release()
         except BaseException as error:
             clock.release()
             gateway.close()

@@ -1,4 +1,4 @@
-"""The simulated sensor. It plays the signal round and round, in the form that the gateway's settings expect."""
+"""The simulated sensor. It plays the signal in a loop, in the form that the gateway's settings expect."""
 
 import json
 import struct
@@ -29,7 +29,7 @@ class Signal:
         count = min(count, min([end for end in self._ends if end > position]) - position) * self.channels
         self._file.seek(self._start + 4 * self.channels * position)
         return struct.unpack(
-            "<%df" % count, self._file.read(4 * count)
+            f"<{count}f", self._file.read(4 * count)
         ), position == 0 or position in self._ends
 
 
@@ -44,6 +44,13 @@ class Sensor:
         self._sample: list[float] = []
         self._unsent = b""
         self._due = 0.0
+
+    def needs_time(self) -> bool:
+        """Whether the clock must wait for the host: the gateway times these sources itself."""
+        if self.settings["source"] == "adc":
+            return True
+        behind = clock.microseconds() - self._due
+        return self.settings["format"] == "lines" and bool(self._signal) and 2e4 < behind < 1e6
 
     def convert(self, pin: "Any") -> int:
         """What an ADC reads now. The clock is held until the last reading of a window."""

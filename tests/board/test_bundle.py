@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+import vibdiag
+from vibdiag_tools.board.bundle import Bundle
+from vibdiag_tools.emulators import emulated
+
+
+def edge_modules(bundle):
+    return {name.split("/")[-1][:-3] for name in bundle.files() if name.startswith("lib/vibdiag_edge/")}
+
+
+def test_a_bundle_copied_to_a_board_runs_and_reports_a_corrupt_model(node, cli, versions, tmp_path, ask):
+    (tmp_path / "gateway.toml").write_text("[alarm]\npin = 15")
+    folder = tmp_path / "bundle"
+    config = ("--config", tmp_path / "gateway.toml")
+    assert cli("bundle", versions[0].path, "--target", "micropython", "-o", folder, *config).code == 0
+    assert {path.name for path in folder.iterdir()} == {"main.py", "lib", "model.vib", "settings.json"}
+    assert json.loads((folder / "settings.json").read_text())["alarm"]["pin"] == 15
+    with emulated("micropython", state=folder) as port:
+        assert ask(port)["checksum"] == versions[0].checksum
+    (folder / "model.vib").write_bytes(versions[0].path.read_bytes()[:-9])
+    with emulated("micropython", state=folder) as port:
+        assert "cut short" in ask(port)["problem"]
+
+
+def test_only_the_modules_that_the_model_needs_go_in(machine, versions, tmp_path):
+    optional = {"lcd", "fuzzy", "lmd", "approximate", "svm", "vpm"}
+    assert edge_modules(Bundle()) & optional == set()
+    assert edge_modules(versions[0].bundle) & optional == {"vpm"}
+    path = tmp_path / "model.vib"
+    vibdiag.train(machine.recordings, window=256, recipe="paper", features="rms,isc1_fuzzy_entropy").save(
+        path
+    )
+    assert edge_modules(Bundle(path)) & optional == {"lcd", "fuzzy", "vpm"}
+    assert not any("linux" in name for name in Bundle().files())
+
+
+@pytest.mark.parametrize(("bytecode", "suffix"), [(6, "mpy"), (5, "py"), (7, "py"), (0, "py"), (None, "py")])
+def test_code_is_precompiled_only_for_a_board_that_can_load_it(bytecode, suffix):
+    assert {name.split(".")[-1] for name in Bundle().files(bytecode)} == {suffix, "json"}
+
+
+def test_a_folder_of_other_files_is_not_written_into(cli, versions, tmp_path):
+    (tmp_path / "main.py").write_text("mine")
+    refused = cli("bundle", versions[0].path, "--target", "micropython", "-o", tmp_path)
+    assert (refused.code, "Choose another -o" in refused.err) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_bundle_replaces_an_earlier_one_but_never_leaves_its_model_behind(cli, versions, tmp_path):
+    arguments = ("--target", "micropython", "-o", tmp_path)
+    assert [cli("bundle", version.path, *arguments).code for version in versions[:2]] == [0, 0]
+    assert cli("bundle", *arguments).code == 2
+    assert (tmp_path / "model.vib").read_bytes() == versions[1].path.read_bytes()

@@ -1,0 +1,68 @@
+"""The board's process is killed in the middle of `flash`, again and again, and boots from what is left."""
+
+import random
+from collections import Counter
+from itertools import cycle
+
+import pytest
+
+from vibdiag.errors import CheckFailed
+from vibdiag_tools.board.flash import flash
+from vibdiag_tools.emulators import emulated
+
+CUTS = 100
+# Loaded into the emulator. Once the fuse file exists, it counts changes to the flash, and dies at the
+# one that the file names, halfway through if that is a write.
+FUSE = """
+const fs = require("node:fs");
+let changes = 0;
+for (const name of ["openSync", "writeSync", "renameSync", "rmSync", "mkdirSync"]) {
+  const original = fs[name];
+  fs[name] = (...values) => {
+    const changing = { openSync: values[1] & fs.constants.O_CREAT, writeSync: values.length === 5 }[name] ?? true;
+    if (changing && fs.existsSync(process.env.FUSE) && ++changes >= fs.readFileSync(process.env.FUSE, "utf8")) {
+      if (name === "writeSync") original(...values.with(3, values[3] >> 1));
+      process.kill(process.pid, "SIGKILL");
+    }
+    return original(...values);
+  };
+}
+"""
+
+
+@pytest.fixture
+def fuse(tmp_path, monkeypatch):
+    (tmp_path / "fuse.cjs").write_text(FUSE)
+    monkeypatch.setenv("NODE_OPTIONS", f'--require "{tmp_path / "fuse.cjs"}"')
+    monkeypatch.setenv("FUSE", str(tmp_path / "fuse"))
+    return tmp_path / "fuse"
+
+
+def test_a_board_cut_off_during_flash_boots_the_old_or_the_new_version(node, versions, fuse, tmp_path, ask):
+    rng, state, outcomes = random.Random(0), tmp_path / "flash", Counter()
+    boot_file = state / "vibdiag" / "boot.py"
+    upcoming = cycle(versions)
+    old, new = None, next(upcoming)
+    for cuts in range(CUTS + 1):
+        fuse.unlink(missing_ok=True)
+        if old and boot_file.exists():
+            # As if from another release, so that updates replace the boot file too.
+            boot_file.write_bytes(boot_file.read_bytes() + b"\n")
+        with emulated("micropython", state=state) as port:
+            if old or (state / "main.py").exists():
+                status = ask(port)
+                assert (status["problem"], status["notice"]) == (None, None)
+                assert status["checksum"] in [version.checksum for version in (old, new) if version]
+                assert ask(port, "selftest")["passed"]
+                outcomes["new" if status["checksum"] == new.checksum else "old"] += 1
+                outcomes["from the spare boot file"] += not boot_file.exists()
+            elif cuts:
+                outcomes["still blank"] += 1
+            if cuts < CUTS:
+                fuse.write_text(str(rng.randint(1, 22)))
+                with pytest.raises(CheckFailed, match="answer"):
+                    while True:
+                        flash(port, new.bundle)
+                        old, new = new, next(upcoming)
+    print(dict(outcomes))
+    assert len(+outcomes) == 4, outcomes

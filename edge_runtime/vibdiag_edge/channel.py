@@ -2,7 +2,18 @@
 
 import math
 
-from vibdiag_edge.compat import argmax, argmin, floats, largest, np, power_spectrum, total
+from vibdiag_edge.compat import (
+    argmax,
+    argmin,
+    fft_input,
+    fft_power,
+    floats,
+    largest,
+    np,
+    scratch,
+    smallest,
+    total,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +25,12 @@ FLAT = "flat"
 CLIPPED = "clipped"
 NOT_FINITE = "not finite"
 
+# Outside these bounds, a board's sums of squares vanish or overflow.
+SMALLEST, LARGEST = 1e-15, 1e15
+# A rail is this share of the range wide. It holds at least this share of the samples, and this many
+# times as many as the next value in, beyond a few.
+RAIL_WIDTH, RAIL_SHARE, PILE_UP, CHANCE_REPEATS = 1e-4, 0.005, 3, 4
+
 _tapers: "dict[tuple[int, int], Array]" = {}
 
 
@@ -21,47 +38,70 @@ class Channel:
     """`fault` is None, or why a sensor cannot have given this. Flat or not finite, it has no features."""
 
     def __init__(self, samples: "Any", settings: "dict[str, Any] | None" = None) -> None:
-        samples = floats(samples)
+        self.samples = samples = floats(samples)
         self.settings = settings or {}
         self.cache: dict[str, Any] = {}
         self.fault: str | None = None
         self.variance = 0.0
-        mean = float(total(samples)) / len(samples)
+        self.mean = mean = float(total(samples)) / len(samples)
         if not math.isfinite(mean):
             self.fault = NOT_FINITE
             return
         top, bottom = argmax(samples), argmin(samples)
         highest, lowest = float(samples[top]), float(samples[bottom])
         self.peak = max(highest - mean, mean - lowest)
-        # Outside these bounds, a board's sums of squares overflow or vanish.
-        if self.peak > 1e15:
+        if self.peak > LARGEST:
             self.fault = NOT_FINITE
-        elif highest - lowest < 1e-15:
+        elif highest - lowest < SMALLEST:
             self.fault = FLAT
         else:
-            self.centred = samples - mean
-            self.variance = float(np.dot(self.centred, self.centred)) / len(samples)
-            if _is_rail(samples, top, highest - lowest) or _is_rail(samples, bottom, highest - lowest):
+            self._measure()
+            span = highest - lowest
+            if _is_rail(samples, top, largest, span) or _is_rail(samples, bottom, smallest, span):
                 self.fault = CLIPPED
+
+    @property
+    def centred(self) -> "Array":
+        """Made only if asked for: on a board, allocating a window's length costs more than filling it."""
+        if "centred" not in self.cache:
+            self.cache["centred"] = self.samples - self.mean
+        return self.cache["centred"]
 
     def moments(self) -> "tuple[float, float]":
         """Skewness and kurtosis (3 for a Gaussian)."""
-        if "moments" not in self.cache:
-            squares = self.centred * self.centred
-            squares *= 1 / self.variance
-            count = len(squares)
-            self.cache["moments"] = (
-                float(np.dot(squares, self.centred)) / (count * math.sqrt(self.variance)),
-                float(np.dot(squares, squares)) / count,
-            )
-        return self.cache["moments"]
+        return self._moments
 
     def power(self) -> "Array":
-        """The power in each bin below half the rate, under a Hann window. It sums to about the variance."""
+        """The power in each bin below half the rate, under a Hann window. It sums to about the variance.
+
+        On a board it is borrowed, and lasts only until the next channel or decomposition.
+        """
         if "power" not in self.cache:
-            size = fft_size(len(self.centred))
-            self.cache["power"] = power_spectrum(self.centred, _taper(self.centred), size)
+            padded, centred = self._borrow()
+            rising = _half_taper(len(centred), centred)
+            first, last = centred[: len(rising)], centred[len(rising) :]
+            first *= rising
+            last *= rising[len(last) : 0 : -1]
+            self.cache["power"] = fft_power(padded)
         return self.cache["power"]
+
+    def _borrow(self) -> "tuple[Array, Array]":
+        """An FFT's input, and the centred samples at its start."""
+        padded = fft_input(fft_size(len(self.samples)), self.samples)
+        centred = padded[: len(self.samples)]
+        centred -= self.mean
+        return padded, centred
+
+    def _measure(self) -> None:
+        centred = self._borrow()[1]
+        count, squares = len(centred), scratch(centred)
+        squares *= centred
+        self.variance = float(total(squares)) / count
+        squares *= 1 / self.variance
+        self._moments = (
+            float(np.dot(squares, centred)) / (count * math.sqrt(self.variance)),
+            float(np.dot(squares, squares)) / count,
+        )
 
 
 def fft_size(window: int) -> int:
@@ -72,32 +112,44 @@ def fft_size(window: int) -> int:
     return size
 
 
-def hann(window: int) -> "Array":
-    """The periodic Hann window, scaled so that a one-sided power spectrum sums to the mean square."""
-    taper = np.cos(np.linspace(0, 2 * math.pi, window, endpoint=False))
+def reserve(window: int) -> None:
+    """Allocate what every window needs, while a board's heap is still in one piece."""
+    fft_input(fft_size(window), np.zeros(1))
+    _half_taper(window, np.zeros(1))
+
+
+def hann(window: int, first: int = 0) -> "Array":
+    """The periodic Hann window, scaled so that a one-sided power spectrum sums to the mean square.
+
+    With `first`, only so many of its points.
+    """
+    taper = np.linspace(0, (first or window) - 1, first or window)
+    taper *= 2 * math.pi / window
+    taper = np.cos(taper)
     taper -= 1.0
     taper *= -math.sqrt(4 / (3 * window * fft_size(window)))
     return taper
 
 
-def _taper(like: "Array") -> "Array":
-    key = len(like), like.itemsize
+def _half_taper(window: int, like: "Array") -> "Array":
+    """Up to its peak: the rest is its mirror image."""
+    key = window, like.itemsize
     if key not in _tapers:
-        _tapers[key] = floats(hann(len(like)), like)
+        _tapers[key] = floats(hann(window, window // 2 + 1), like)
     return _tapers[key]
 
 
-def _is_rail(samples: "Array", extreme: int, span: float) -> bool:
+def _is_rail(samples: "Array", extreme: int, furthest: "Any", span: float) -> bool:
     """Whether samples pile up at the extreme value, first reached at index `extreme`.
 
     A coarse ADC or a steady tone repeats its extreme too, but the next value in is then about as common.
     """
     rail = samples[extreme]
-    if extreme + 1 == len(samples) or not largest(samples[extreme + 1 :] == rail):
+    if extreme + 1 == len(samples) or furthest(samples[extreme + 1 :]) != rail:
         return False
     depth = abs(samples - rail)
-    tolerance = 1e-4 * span
+    tolerance = RAIL_WIDTH * span
     inner = depth[depth > tolerance]
     at_rail = len(samples) - len(inner)
     next_in = len(inner[inner <= inner[argmin(inner)] + tolerance])
-    return at_rail >= len(samples) / 200 and at_rail > 3 * next_in + 4
+    return at_rail >= RAIL_SHARE * len(samples) and at_rail > PILE_UP * next_in + CHANCE_REPEATS

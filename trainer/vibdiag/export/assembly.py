@@ -1,0 +1,83 @@
+"""A model's tables as one ONNX model."""
+
+import json
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper
+
+from vibdiag.export.classifying import assess, best
+from vibdiag.export.graph import OPSET, Graph, Tensor
+from vibdiag.export.judging import judge
+from vibdiag.export.measuring import Window
+from vibdiag_edge import IDLE, SENSOR_FAULT, UNKNOWN
+from vibdiag_edge.features import module_of
+from vibdiag_edge.model import Model
+
+
+def takes_window(model: Model) -> bool:
+    """A decomposition loops as long as the signal says, so its features are left to the caller."""
+    return not any(map(module_of, model.features))
+
+
+def build(model: Model) -> onnx.ModelProto:
+    graph, description = Graph(), model.description
+    if takes_window(model):
+        source, shape = "window", [len(model.channels), model.window]
+        window = Window(model, Tensor(graph, source))
+        features = window.features()
+    else:
+        source, shape = "features", [len(model.features)]
+        features = Tensor(graph, source)
+    x = (features - description["mean"]) / description["scale"]
+    assessed = assess(description["classifier"], x)
+    nearest = best(assessed.scores)
+    outputs = [_output("scores", assessed.scores, len(model.classes))]
+    if source == "window":
+        judged = judge(description, x, window.profile, assessed) | {"level": window.level()}
+        if model.unit:
+            judged["velocity"] = window.velocity()
+        outputs.append(_words("verdict", _verdict(model, window, nearest, judged), model))
+        outputs += [_output(name, value.reshape(-1)) for name, value in judged.items()]
+        outputs.append(_output("features", features, len(model.features)))
+    else:
+        outputs.append(_words("nearest", nearest, model))
+    inputs = [helper.make_tensor_value_info(source, TensorProto.FLOAT, ["batch", *shape])]
+    exported = helper.make_model_gen_version(
+        helper.make_graph(graph.nodes, "vibdiag", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        producer_name="vibdiag",
+    )
+    facts = ("classes", "features", "channels", "rate", "window", "healthy", "unit", "recipe")
+    helper.set_model_props(exported, {name: json.dumps(getattr(model, name)) for name in facts})
+    return exported
+
+
+def _verdict(model: Model, window: Window, nearest: Tensor, judged: dict[str, Tensor]) -> Tensor:
+    """An index into `_vocabulary`. A later reason overrules an earlier one."""
+    verdict = nearest
+    for applies, word in (
+        (~(judged["novelty"] <= 1), UNKNOWN),
+        (window.is_clipped(), SENSOR_FAULT),
+        (judged["level"] < model.idle_level, IDLE),
+        (window.is_dead(), SENSOR_FAULT),
+    ):
+        verdict = applies.reshape(-1).op(
+            "Where", nearest.graph.integers(_vocabulary(model).index(word)), verdict
+        )
+    return verdict
+
+
+def _vocabulary(model: Model) -> list[str]:
+    return [*model.classes, UNKNOWN, IDLE, SENSOR_FAULT]
+
+
+def _words(name: str, index: Tensor, model: Model) -> Any:
+    index.look_up(_vocabulary(model), np.object_).op("Identity", name=name)
+    return helper.make_tensor_value_info(name, TensorProto.STRING, ["batch"])
+
+
+def _output(name: str, value: Tensor, *shape: int) -> Any:
+    value.op("Identity", name=name)
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape])

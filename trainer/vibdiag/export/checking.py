@@ -1,0 +1,69 @@
+"""Holding an exported graph to the runtime, on inputs made from the model's own tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import onnxruntime
+
+from vibdiag.agreement import mismatch
+from vibdiag.errors import CheckFailed
+from vibdiag.export.assembly import takes_window
+from vibdiag_edge.channel import fft_size
+from vibdiag_edge.model import Model
+
+MOST_PROBED_MODES = 32
+
+
+def check(model: Model, content: bytes) -> None:
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    compare = _window_differences if takes_window(model) else _feature_differences
+    for difference in compare(model, session, np.random.default_rng(0)):
+        raise CheckFailed(f"the graph differs from the runtime, so it was not written: {difference}")
+
+
+def _window_differences(
+    model: Model, session: onnxruntime.InferenceSession, rng: np.random.Generator
+) -> Iterator[str]:
+    for window in _probes(model, rng):
+        host = model.classify(window.astype(float))
+        names = ["verdict", "features", "novelty"]
+        verdict, values, novelty = (output[0] for output in session.run(names, {"window": window[None]}))
+        features = dict(zip(host.features, values.tolist(), strict=False))
+        if difference := mismatch(model, host, verdict, features):
+            yield difference
+        if host.verdict in model.classes and not np.isclose(novelty, host.novelty or 0, 0.02, 0.02):
+            yield f"novelty is {novelty:.3g}, not {host.novelty:.3g}"
+
+
+def _feature_differences(
+    model: Model, session: onnxruntime.InferenceSession, rng: np.random.Generator
+) -> Iterator[str]:
+    description = model.description
+    steps = rng.normal(size=(200, len(model.features))) * rng.random((200, 1))
+    features = (description["selftest"]["typical"] + steps * description["scale"]).astype(np.float32)
+    (scores,) = session.run(["scores"], {"features": features})
+    same = np.isclose(scores, model.judge.scores(features.astype(float)), 1e-2, 1e-2).all(axis=1)
+    # Rounding may turn a voter that all but ties.
+    if same.mean() < 0.98:
+        yield f"other scores for {1 - same.mean():.0%} of the probes"
+
+
+def _probes(model: Model, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Noise with the spectrum of each mode, then one that is too loud, idle, clipped, flat and not finite."""
+    tables, size = model.description["novelty"], fft_size(model.window)
+    widths = np.repeat(*np.transpose(model.description["bands"]))
+    for centre in tables["centres"][:: 1 + len(tables["centres"]) // MOST_PROBED_MODES]:
+        profile = (tables["origin"] + centre * tables["step"] * tables["spreads"]).reshape(
+            len(model.channels), -1
+        )
+        amplitudes = np.sqrt(np.exp(profile[:, : len(widths)]) / widths).repeat(widths, axis=1)
+        noise = np.fft.irfft(amplitudes * np.exp(2j * np.pi * rng.random(amplitudes.shape)), size)[
+            :, : model.window
+        ]
+        window = (noise / noise.std(axis=1, keepdims=True) * np.exp(profile[:, len(widths), None])).astype(
+            np.float32
+        )
+        yield window
+    spread = window.std(axis=1, keepdims=True)
+    quiet = np.float32(0.5 * model.idle_level / np.linalg.norm(spread))
+    yield from (window * 30, window * quiet, np.clip(window, -spread, spread), window * 0, window * np.nan)

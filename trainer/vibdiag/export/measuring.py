@@ -1,0 +1,115 @@
+"""The runtime's extractor as a graph. Per-channel values have the shape (batch, channels, 1)."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from vibdiag.export.graph import Tensor, join
+from vibdiag_edge import channel as edge
+from vibdiag_edge.model import Model
+from vibdiag_edge.profile import FLOOR, OVERLAP
+
+
+class Window:
+    def __init__(self, model: Model, samples: Tensor) -> None:
+        self.model = model
+        self.samples = samples
+        self.highest, self.lowest = samples.max(), samples.min()
+        self.centred = samples - samples.mean()
+        self.peak = self.centred.op("Abs").max()
+        self.variance = self.centred.squared().mean()
+        self.rms = self.variance.op("Sqrt")
+        standard = self.centred / self.rms
+        squares = standard.squared()
+        self.skewness, self.kurtosis = (squares * standard).mean(), squares.squared().mean()
+
+    @cached_property
+    def power(self) -> Tensor:
+        size = edge.fft_size(self.model.window)
+        tapered = (self.centred * edge.hann(self.model.window)).reshape(-1, self.model.window, 1)
+        spectrum = tapered.op("DFT", tapered.graph.integers(size), axis=1, onesided=1)
+        return (
+            spectrum.squared()
+            .sum(keep=False)
+            .span(0, size // 2)
+            .reshape(-1, len(self.model.channels), size // 2)
+        )
+
+    @cached_property
+    def profile(self) -> Tensor:
+        runs = self.model.description["bands"]
+        sums, start = [], 0
+        for width, count in runs:
+            run = self.power.span(start, start + width * count)
+            sums.append(run.reshape(0, 0, count, width).sum(keep=False))
+            start += width * count
+        count = sum(count for _, count in runs)
+        overlap = np.eye(count)
+        for band in range(runs[0][1] if runs[0][0] == 1 else 1, count - 1):
+            overlap[[band - 1, band + 1], band] = OVERLAP
+        bands = join(sums) @ overlap + self.variance * FLOOR
+        logs = join([bands, self.rms, self.kurtosis, self.peak / self.rms]).op("Log")
+        return join([logs, self.skewness]).reshape(0, -1)
+
+    def features(self) -> Tensor:
+        """(batch, features)"""
+        signatures = self.model.description["signatures"] or {"names": []}
+        columns = []
+        for name in self.model.features:
+            if name in signatures["names"]:
+                row = signatures["names"].index(name)
+                weights = signatures["weights"][row, :, None] * signatures["step"]
+                columns.append(self.profile @ weights + signatures["offsets"][row])
+            else:
+                kind, _, number = name.partition("@")
+                channel = int(number or 0)
+                values = self._feature(kind, self.model.description["settings"][channel])
+                columns.append(values.take(channel, axis=1))
+        return join(columns)
+
+    def _feature(self, kind: str, settings: dict[str, Any]) -> Tensor:
+        match kind:
+            case "mean_square" | "std":
+                return self.rms if kind == "std" else self.variance
+            case "crest_factor":
+                return self.peak / self.rms
+            case "waveform_factor" | "impulse_factor":
+                return (self.rms if kind == "waveform_factor" else self.peak) / self.centred.op("Abs").mean()
+            case "band_ratio_high" | "band_ratio_low":
+                first, end = settings["band"]
+                inside = np.zeros((edge.fft_size(self.model.window) // 2, 1))
+                inside[slice(first, end) if kind == "band_ratio_high" else slice(first)] = 1
+                return self.power @ inside / self.power.sum()
+        return getattr(self, kind)
+
+    def level(self) -> Tensor:
+        return self.variance.sum(axis=1, keep=False).op("Sqrt")
+
+    def velocity(self) -> Tensor:
+        table = self.model.description["velocity"]
+        band = self.power.span(table["first"], table["first"] + len(table["weights"]))
+        return (band @ table["weights"]).max().op("Sqrt")
+
+    def is_dead(self) -> Tensor:
+        """Whether any channel is flat or not finite."""
+        sound = (self.peak <= edge.LARGEST) & ~self.variance.op("IsNaN")
+        return _any(~sound | (self.highest - self.lowest < edge.SMALLEST))
+
+    def is_clipped(self) -> Tensor:
+        return _any(self._is_rail(self.highest) | self._is_rail(self.lowest))
+
+    def _is_rail(self, rail: Tensor) -> Tensor:
+        depth = (self.samples - rail).op("Abs")
+        tolerance = (self.highest - self.lowest) * edge.RAIL_WIDTH
+        on_rail = depth <= tolerance
+        inner = on_rail.op("Where", np.inf, depth)
+        at_rail, next_in = on_rail.count(), (inner <= inner.min() + tolerance).count()
+        is_common = ~(at_rail < self.model.window * edge.RAIL_SHARE)
+        return (
+            ((depth <= 0).count() > 1) & is_common & (at_rail > next_in * edge.PILE_UP + edge.CHANCE_REPEATS)
+        )
+
+
+def _any(per_channel: Tensor) -> Tensor:
+    return per_channel.reshape(0, -1).count() > 0

@@ -98,6 +98,8 @@ class Dataset:
             rows = table.rows(table.labels == label)
             # Windows that overlap count once.
             count = len(set(zip(rows.files, np.round(rows.starts / rows.window_seconds - 0.25), strict=True)))
+            if count == 0:
+                raise _no_sound_window(next(r for r in self.recordings if r.label == label), self.window)
             if count < FEWEST_WINDOWS:
                 raise InputError(
                     f"class {label} has {count} usable window(s) of {self.window} samples, and training "

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, to keep start-up short."""
 
+import io
 import logging
 import os
 import sys
@@ -23,6 +24,9 @@ for group in (training, diagnosis, comparison, board, gateway):
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0: done. 1: a check failed. 2: bad input or usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output would otherwise take the locale's encoding, which may lack a label's letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.getLogger("vibdiag").handlers = [NoticeHandler()]
     try:
         app(arguments, prog_name="vibdiag")

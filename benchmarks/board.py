@@ -33,12 +33,11 @@ KB = 1024
 
 # As on a gateway, one buffer per channel is filled again for each window.
 SETUP = """
-import gc; gc.threshold(2048)
 import json, time, vibdiag_edge
 from vibdiag_edge.compat import np
 model = vibdiag_edge.load("model.vib")
 channels = [np.zeros(model.window) for _ in model.channels]
-stream = open("windows", "rb"); gc.threshold(-1)
+stream = open("windows", "rb")
 def fill():
     for samples in channels:
         if not stream.readinto(samples):

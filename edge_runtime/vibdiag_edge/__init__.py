@@ -1,5 +1,7 @@
 """The runtime: a window of vibration in, a verdict out. It runs on numpy and on MicroPython's ulab."""
 
+import gc
+
 from vibdiag_edge.result import IDLE, SENSOR_FAULT, UNKNOWN, Result
 
 TYPE_CHECKING = False
@@ -22,18 +24,31 @@ def load(path: "Any") -> "Model":
 
 
 def load_stream(stream: "Any") -> "Model":
-    # Imported here so that the package's light modules can be used without numpy.
-    from vibdiag_edge import compat, modelfile
-    from vibdiag_edge.model import Model
-
     try:
-        model = Model(*modelfile.read(stream))
+        model = _read(stream)
         model.selftest()
     except (ModelError, MemoryError, OSError):
         raise
     except Exception as error:
+        from vibdiag_edge import compat
+
         absent = compat.missing()
         if absent:
             raise ModelError("this build of ulab lacks " + ", ".join(absent))
         raise ModelError("the model file is malformed (%r); train it again" % error)
     return model
+
+
+def _read(stream: "Any") -> "Model":
+    """MicroPython never moves an object. Collecting often packs code and model into half the room."""
+    threshold = getattr(gc, "threshold", lambda *_: None)
+    usual = threshold()
+    threshold(2048)
+    try:
+        # Imported here so that the package's light modules can be used without numpy.
+        from vibdiag_edge import modelfile
+        from vibdiag_edge.model import Model
+
+        return Model(*modelfile.read(stream))
+    finally:
+        threshold(usual)

@@ -2,18 +2,8 @@
 
 import math
 
-from vibdiag_edge.compat import (
-    argmax,
-    argmin,
-    fft_input,
-    fft_power,
-    floats,
-    largest,
-    np,
-    scratch,
-    smallest,
-    total,
-)
+from vibdiag_edge import compat
+from vibdiag_edge.compat import argmax, argmin, floats, largest, np, scratch, smallest, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +25,10 @@ _tapers: "dict[tuple[int, int], Array]" = {}
 
 
 class Channel:
-    """`fault` is None, or why a sensor cannot have given this. Flat or not finite, it has no features."""
+    """`fault` is None, or why a sensor cannot have given this. Flat or not finite, it has no features.
+
+    The samples are not copied, and must stay as they are while the channel is in use.
+    """
 
     def __init__(self, samples: "Any", settings: "dict[str, Any] | None" = None) -> None:
         self.samples = samples = floats(samples)
@@ -56,8 +49,7 @@ class Channel:
             self.fault = FLAT
         else:
             self._measure()
-            span = highest - lowest
-            if _is_rail(samples, top, largest, span) or _is_rail(samples, bottom, smallest, span):
+            if _is_rail(samples, top, lowest - highest) or _is_rail(samples, bottom, highest - lowest):
                 self.fault = CLIPPED
 
     @property
@@ -74,20 +66,20 @@ class Channel:
     def power(self) -> "Array":
         """The power in each bin below half the rate, under a Hann window. It sums to about the variance.
 
-        On a board it is borrowed, and lasts only until the next channel or decomposition.
+        On a board it is borrowed, and so it is for use at once.
         """
-        if "power" not in self.cache:
+        if self.cache.get("power loan") != compat.loans:
             padded, centred = self._borrow()
             rising = _half_taper(len(centred), centred)
             first, last = centred[: len(rising)], centred[len(rising) :]
             first *= rising
             last *= rising[len(last) : 0 : -1]
-            self.cache["power"] = fft_power(padded)
+            self.cache["power"], self.cache["power loan"] = compat.fft_power(padded), compat.loans
         return self.cache["power"]
 
     def _borrow(self) -> "tuple[Array, Array]":
         """An FFT's input, and the centred samples at its start."""
-        padded = fft_input(fft_size(len(self.samples)), self.samples)
+        padded = compat.fft_input(fft_size(len(self.samples)), self.samples)
         centred = padded[: len(self.samples)]
         centred -= self.mean
         return padded, centred
@@ -114,18 +106,13 @@ def fft_size(window: int) -> int:
 
 def reserve(window: int) -> None:
     """Allocate what every window needs, while a board's heap is still in one piece."""
-    fft_input(fft_size(window), np.zeros(1))
+    compat.fft_input(fft_size(window), np.zeros(1))
     _half_taper(window, np.zeros(1))
 
 
-def hann(window: int, first: int = 0) -> "Array":
-    """The periodic Hann window, scaled so that a one-sided power spectrum sums to the mean square.
-
-    With `first`, only so many of its points.
-    """
-    taper = np.linspace(0, (first or window) - 1, first or window)
-    taper *= 2 * math.pi / window
-    taper = np.cos(taper)
+def hann(window: int) -> "Array":
+    """The periodic Hann window, scaled so that a one-sided power spectrum sums to the mean square."""
+    taper = np.cos(np.linspace(0, 2 * math.pi, window, endpoint=False))
     taper -= 1.0
     taper *= -math.sqrt(4 / (3 * window * fft_size(window)))
     return taper
@@ -135,21 +122,26 @@ def _half_taper(window: int, like: "Array") -> "Array":
     """Up to its peak: the rest is its mirror image."""
     key = window, like.itemsize
     if key not in _tapers:
-        _tapers[key] = floats(hann(window, window // 2 + 1), like)
+        _tapers[key] = floats(hann(window)[: window // 2 + 1].copy(), like)
     return _tapers[key]
 
 
-def _is_rail(samples: "Array", extreme: int, furthest: "Any", span: float) -> bool:
+def _is_rail(samples: "Array", extreme: int, across: float) -> bool:
     """Whether samples pile up at the extreme value, first reached at index `extreme`.
 
-    A coarse ADC or a steady tone repeats its extreme too, but the next value in is then about as common.
+    `across` leads from there to the other extreme. A coarse ADC or a steady tone repeats its extreme too,
+    but the next value in is then about as common.
     """
-    rail = samples[extreme]
+    rail, furthest = samples[extreme], largest if across < 0 else smallest
     if extreme + 1 == len(samples) or furthest(samples[extreme + 1 :]) != rail:
         return False
-    depth = abs(samples - rail)
-    tolerance = RAIL_WIDTH * span
-    inner = depth[depth > tolerance]
-    at_rail = len(samples) - len(inner)
-    next_in = len(inner[inner <= inner[argmin(inner)] + tolerance])
-    return at_rail >= RAIL_SHARE * len(samples) and at_rail > PILE_UP * next_in + CHANCE_REPEATS
+    depth = scratch(samples)
+    depth -= rail
+    depth /= across
+    on_rail = depth <= RAIL_WIDTH
+    at_rail = len(np.nonzero(on_rail)[0])
+    if at_rail < RAIL_SHARE * len(samples):
+        return False
+    depth[on_rail] = 2.0
+    next_in = len(np.nonzero(depth <= smallest(depth) + RAIL_WIDTH)[0])
+    return at_rail > PILE_UP * next_in + CHANCE_REPEATS

@@ -19,7 +19,7 @@ except ImportError:
 
     ULAB = False
 
-_NEEDED = "argmax argmin concatenate cos dot exp frombuffer log max maximum min sqrt sum take"
+_NEEDED = "argmax argmin concatenate cos dot exp frombuffer log max maximum min nonzero sqrt sum take"
 
 
 def missing() -> "list[str]":
@@ -38,31 +38,16 @@ if ULAB:
     total, largest, smallest, take = np.sum, np.max, np.min, np.take
     argmax, argmin = np.argmax, np.argmin
     _TYPES = {"b": np.int8, "B": np.uint8, "h": np.int16, "H": np.uint16, "f": np.float}
-    _scratchpads: "dict[int, Array]" = {}
 
     def floats(values: "Any", like: "Array" = None) -> "Array":
-        return np.asarray(values, dtype=np.float)
+        array = np.asarray(values, dtype=np.float)
+        # A strided view has no buffer for `scratch` or `fft_input` to copy.
+        return array if array.strides[-1] == array.itemsize else array.copy()
 
     def table(buffer: "Any", code: str) -> "Array":
         if code == "f" and np.zeros(1).itemsize == 8:
             return np.array(struct.unpack("<%df" % (len(buffer) // 4), buffer))
         return np.frombuffer(buffer, dtype=_TYPES[code])
-
-    def power_spectrum(samples: "Array", taper: "Array", size: int) -> "Array":
-        # The scratchpad is the largest block a window needs, so it is kept. It holds the input and
-        # the output too: spectrogram reads each element before it overwrites it.
-        if size not in _scratchpads:
-            _scratchpads[size] = np.zeros(2 * size)
-        pad = _scratchpads[size]
-        end = size + len(samples)
-        pad[size:end] = samples
-        tapered = pad[size:end]
-        tapered *= taper
-        if end < 2 * size:
-            pad[end:] = 0.0
-        utils.spectrogram(pad[size:], scratchpad=pad, out=pad[:size])
-        magnitudes = pad[: size // 2]
-        return magnitudes * magnitudes
 
 else:
     # numpy's functions of these names spend longer on their arguments than on a window.
@@ -77,11 +62,6 @@ else:
     def table(buffer: "Any", code: str) -> "Array":
         """View little-endian bytes as an array of the `struct` type `code`."""
         return np.frombuffer(buffer, "<" + code)
-
-    def power_spectrum(samples: "Array", taper: "Array", size: int) -> "Array":
-        """Squared magnitudes of the first size/2 bins of the tapered samples, padded to `size`."""
-        magnitudes = abs(np.fft.rfft(samples * taper, size)[:-1])
-        return magnitudes * magnitudes
 
 
 def interp(at: "Array", times: "Array", values: "Array") -> "Array":
@@ -115,10 +95,12 @@ def accumulate(values: "Array") -> None:
 # A board's FFT needs the largest block of all, which a used heap may no longer have in one piece. So that
 # block is kept, and lent out between FFTs. What is borrowed is good only until the next borrowing.
 _pad = np.zeros(2)
+loans = 0
 
 
 def _borrow(length: int) -> "Array":
-    global _pad
+    global _pad, loans
+    loans += 1
     if len(_pad) < length:
         _pad = np.zeros(length)
     return _pad[:length]
@@ -133,14 +115,19 @@ def scratch(values: "Array") -> "Array":
     return copy
 
 
-def fft_input(size: int, like: "Array" = None) -> "Array":
-    """Borrowed zeros, to fill and hand to `fft_power`. They outlast a `scratch` of up to their size."""
+def fft_input(size: int, first: "Array") -> "Array":
+    """A borrowed copy of `first`, padded with zeros, for `fft_power`. `scratch` up to `size` spares it."""
+    length = len(first)
     if not ULAB:
-        return floats(np.zeros(size), like)
-    samples = _borrow(2 * size)[size:]
-    bits = np.frombuffer(samples, dtype=np.uint16)
-    bits *= 0  # cheaper than assigning, and unlike a float's product it clears a NaN
-    return samples
+        padded = np.zeros(size, first.dtype)
+        padded[:length] = first
+        return padded
+    padded = _borrow(2 * size)[size:]
+    memoryview(padded)[:length] = memoryview(first)
+    if length < size:
+        bits = np.frombuffer(padded[length:], dtype=np.uint16)
+        bits *= 0  # cheaper than assigning, and unlike a float's product it clears a NaN
+    return padded
 
 
 def fft_power(samples: "Array") -> "Array":

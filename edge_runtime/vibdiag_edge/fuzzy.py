@@ -78,7 +78,7 @@ def _histogram(x: "Array", deviation: float) -> "tuple[Array, float]":
     A step is shared between the even and the odd cell around it, so that no rounding error can move a whole
     count. The variance that this adds, in cells², is returned too.
     """
-    counts = fft_input(_CELLS, x)
+    counts = fft_input(_CELLS, x[:1] * 0.0)
     grid, blur = counts.reshape((_SIDE, _SIDE)), 0.0
     for start in range(0, len(x) - 2, _BLOCK):
         blur += _count(grid, _neighbours(x[start : start + _BLOCK + 2], deviation))
@@ -118,7 +118,7 @@ def _count(grid: "Array", neighbours: "Neighbours") -> float:
 def _likeness_spectrum(size: int, which: int) -> "Array":
     """What each bin of the histogram's power spectrum adds to the summed likeness."""
     weights = np.zeros(size // 2)
-    likeness = fft_input(size)
+    likeness = fft_input(size, weights)
     across = ramp(-_HALF, _HALF, likeness) * _CELL
     reach = size // _SIDE // 4
     for row in range(-reach, reach + 1):

@@ -22,7 +22,7 @@ class Gram:
         self._second_sums: list[Array] = []  # at each of the next polyline's corners but the first
 
     def add(self, polyline: "Any") -> None:
-        """Enter its `values` at its `times`. The first has every time; the next has the ends and the `kept`."""
+        """Enter its `values` at its `times`. The first has every time, and the next only those `kept`."""
         values = polyline.values
         if self._rows:
             running = self._add_later(polyline.times, values)

@@ -3,6 +3,7 @@
 import math
 
 from vibdiag_edge import ModelError, limits
+from vibdiag_edge.channel import reserve
 from vibdiag_edge.compat import np
 from vibdiag_edge.extractor import Extractor
 from vibdiag_edge.judge import Judge
@@ -40,6 +41,7 @@ class Model:
             and all(isinstance(name, str) for name in self.channels + self.classes + [self.recipe])
         ):
             raise ValueError("window, channels, classes or rate out of range")
+        reserve(self.window)
 
     def classify(
         self,

@@ -62,15 +62,16 @@ class Classifier:
         z = (x.reshape(batch + (1, -1)) if batch else x) - self.centres
         by_mode = z.shape
         z = z.reshape(batch + (-1,))
-        values = {(row,): take(z, index, axis=-1) for row, index in enumerate(self.predictors)}
+        values = [take(z, index, axis=-1) for index in self.predictors]
         z /= self.step
         errors = []
         for constants, slopes, weights in self.voters:
             residuals = z - constants
             for factors, coefficients in slopes:
-                if factors not in values:
-                    values[factors] = values[factors[:1]] * values[factors[1:]]  # type: ignore[index]
-                residuals -= values[factors] * coefficients
+                term = values[factors[0]] * coefficients
+                if len(factors) > 1:
+                    term *= values[factors[1]]
+                residuals -= term
             if weights is not None:
                 residuals *= weights
             residuals *= residuals

@@ -16,19 +16,32 @@ PRIOR_SPREADS = np.array([1.0, 2.0, 1.0])
 FEWEST_TRIALS = 8
 BOUNDS = [(None, None), (0, None), (None, 0)]
 
+Trial = tuple[Judgement, bool]  # a held-out window, and whether its nearest class is right
 
-def calibrate(trials: Sequence[tuple[Judgement, bool]]) -> dict[str, Any]:
-    """Logistic regression of being right, over the windows that their profile does not make `unknown`."""
-    named = [(judged.evidence(), right) for judged, right in trials if judged.strangeness <= 1]
-    evidence = np.reshape([np.multiply(row, 1 if right else -1) for row, right in named], (-1, len(PRIOR)))
 
+def calibrate(familiar: Sequence[Trial], every: Sequence[Trial]) -> dict[str, Any]:
+    """Logistic regression of being right, over the windows that their profile does not make `unknown`.
+
+    The `familiar` windows, of modes that were trained on, set what a lead is worth. The rest of `every`
+    held-out window, such as those of an unseen speed, decide only what drift costs.
+    """
+    steady = _evidence(familiar)
+    weights = _fitted(steady, BOUNDS)
+    weights = _fitted(_evidence(every), [*((weight, weight) for weight in weights[:2]), BOUNDS[2]])
+    # n windows cannot vouch for better than one error in n + 2 (Laplace's rule of succession).
+    ceiling = 1 - 1 / (max(len(steady), FEWEST_TRIALS) + 2)
+    return {"weights": weights.round(3).tolist(), "ceiling": round(ceiling, 5)}
+
+
+def _evidence(trials: Sequence[Trial]) -> np.ndarray:
+    """A row per named window, negated where the name is wrong."""
+    rows = [np.multiply(j.evidence(), 1 if right else -1) for j, right in trials if j.strangeness <= 1]
+    return np.reshape(rows, (-1, len(PRIOR)))
+
+
+def _fitted(evidence: np.ndarray, bounds: Sequence[tuple[Any, Any]]) -> np.ndarray:
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits, doubt = evidence @ weights, (weights - PRIOR) / PRIOR_SPREADS
         return doubt @ doubt / 2 - log_expit(logits).sum(), doubt / PRIOR_SPREADS - expit(-logits) @ evidence
 
-    weights = minimize(loss, PRIOR, jac=True, bounds=BOUNDS).x
-    # n windows cannot vouch for better than one error in n + 2 (Laplace's rule of succession).
-    return {
-        "weights": weights.round(3).tolist(),
-        "ceiling": round(1 - 1 / (max(len(named), FEWEST_TRIALS) + 2), 5),
-    }
+    return minimize(loss, PRIOR, jac=True, bounds=bounds).x

@@ -21,12 +21,13 @@ FOLDS = 3
 DEVIATIONS = 2.75
 PRIOR_ROWS = 20
 LEAST_LIMIT = 0.7
-# A drifting fault keeps its name up to halfway to the next class, less this many spreads...
-DRIFT_MARGIN = 2.0
+# In the features, a mode's windows stay within this many spreads. A drifting one may go a share of the
+# gap to the next class further, but has to keep clear of that class...
+MODE_RADIUS = 5.0
+DRIFT_SHARE = 0.25
 # ...while its profile stays within these multiples of that class's distance, and of its own limit.
 DRIFT_GAPS = 1.5
-DRIFT_LIMITS = 4.0
-HEALTHY_LIMITS = 1.0
+DRIFT_LIMITS = 2.5
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,8 @@ def _drift(
 
     is_healthy = np.unique(table.labels)[modes.classes] == table.healthy
     widening = DRIFT_GAPS * gaps(metric.whitened(metric.centres)) / limits
+    room = np.where(is_healthy, 0, gaps(feature_centres))
     return {
-        "radii": np.maximum(gaps(feature_centres) - DRIFT_MARGIN, 0) / 2,
-        "limits": np.clip(widening, 1, np.where(is_healthy, HEALTHY_LIMITS, DRIFT_LIMITS)),
+        "radii": np.clip(room - MODE_RADIUS, 0, MODE_RADIUS + DRIFT_SHARE * room),
+        "limits": np.clip(widening, 1, DRIFT_LIMITS),
     }

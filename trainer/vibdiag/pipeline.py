@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from vibdiag.classifier import TableClassifier
+from vibdiag.folds import Split
 from vibdiag.modes import Modes, find_modes
 from vibdiag.novelty import fit_novelty
 from vibdiag.recipes import Options, Recipe, cost
@@ -77,7 +78,7 @@ def richer(table: Table, recipe: Recipe, options: Options, accuracy: float) -> t
 def held_out_accuracy(table: Table, recipe: Recipe, options: Options) -> float:
     """How often `nearest` is right, with the modes, signatures and selection fitted afresh in each fold."""
     hits = []
-    for train, test in table.splits():
+    for train, test in table.splits(find_modes(table).of_row):
         rows, held = table.rows(train), table.rows(test)
         fitted, classifier = _discriminate(rows, find_modes(rows), recipe, options)
         hits += (classifier.predict(fitted.values(held)) == held.labels).tolist()
@@ -94,12 +95,13 @@ def _discriminate(
         signatures = learn_signatures(table, modes, options.features)
     table = _with_signatures(table, signatures)
     leeway = _leeway(table, modes, len(signatures["names"]) if signatures else 0)
+    splits = table.splits(modes.of_row)
     if isinstance(options.features, tuple):
         columns = [table.names.index(name) for name in options.features]
     elif is_contest:
         costs = np.array([cost(name) for name in table.names])
         selector = recipe.selector(options)
-        _fit(selector, table, table.values, modes=modes.of_row, leeway=leeway, costs=costs)
+        _fit(selector, table.values, table.labels, splits, modes=modes.of_row, leeway=leeway, costs=costs)
         columns = selector.get_support(indices=True).tolist()
     else:
         # One class leaves nothing to tell apart: its features are only reported, so the cheapest will do.
@@ -107,7 +109,9 @@ def _discriminate(
         varying = distinct_columns(table.values) or [0]
         columns = sorted(sorted(varying, key=lambda column: cost(table.names[column]))[:count])
     classifier = recipe.classifier(options) if is_contest else ImprovedVPMCD()
-    _fit(classifier, table, table.values[:, columns], modes=modes.of_row, leeway=leeway[columns])
+    _fit(
+        classifier, table.values[:, columns], table.labels, splits, modes=modes.of_row, leeway=leeway[columns]
+    )
     features = [table.names[column] for column in columns]
     description = {
         "classes": classifier.classes_.tolist(),
@@ -120,13 +124,11 @@ def _discriminate(
     return Fit(description, table.names, selector), classifier
 
 
-def _fit(estimator: Any, table: Table, values: np.ndarray, **offered: np.ndarray) -> None:
-    """Fit a selector or classifier, giving it the table's splits and what else it has a use for."""
+def _fit(estimator: Any, x: np.ndarray, y: np.ndarray, splits: list[Split], **offered: np.ndarray) -> None:
+    """Fit a selector or classifier, giving it the splits and whatever else it has a use for."""
     if "cv" in estimator.get_params():
-        estimator.set_params(cv=table.splits())
-    estimator.fit(
-        values, table.labels, **{k: v for k, v in offered.items() if has_fit_parameter(estimator, k)}
-    )
+        estimator.set_params(cv=splits)
+    estimator.fit(x, y, **{key: value for key, value in offered.items() if has_fit_parameter(estimator, key)})
 
 
 def _with_signatures(table: Table, signatures: dict[str, Any] | None) -> Table:

@@ -46,7 +46,7 @@ def best_predictors(moments: np.ndarray, p: int, kind: str, order: int) -> np.nd
 
 
 def nested_predictors(moments: np.ndarray, p: int, order: int) -> np.ndarray:
-    """(modes, p, order): for each feature, its best linear predictor, then the one that adds most, and so on."""
+    """(modes, p, order): for each feature, its best linear predictor, then the one that adds most..."""
     modes = np.arange(len(moments))[:, None]
     targets = np.arange(p)
     # What is left of the features' products, for each target, once its predictors are regressed out.

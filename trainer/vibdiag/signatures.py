@@ -14,7 +14,7 @@ from vibdiag.table import Table
 
 SHRINKAGE = 0.3
 FLOOR = 0.1
-SPEED_SHARE = 0.5
+SPEED_SHARE = 0.25
 # Two modes at a squared distance d are confused in proportion to (SOFTENING + d) ** -HARDNESS.
 SOFTENING = 8.0
 HARDNESS = 6.0
@@ -73,8 +73,8 @@ def _telling_axes(centres: np.ndarray, rivals: np.ndarray) -> np.ndarray:
 def _best_subspace(centres: np.ndarray, scatters: np.ndarray, rivals: np.ndarray, count: int) -> np.ndarray:
     """`count` orthonormal columns along which rival modes are least confusable.
 
-    Each pair is measured by its own two `scatters` as well as the common one: an impulsive fault at a
-    low speed varies far more than the rest, and needs more room.
+    A pair's gap is measured by how the two modes spread along it, half by their own `scatters` and half
+    by the common one: an impulsive fault at a low speed varies far more than the rest, and needs more room.
     """
     size = centres.shape[1]
     covariances = (scatters + np.eye(size)) / 2
@@ -82,24 +82,36 @@ def _best_subspace(centres: np.ndarray, scatters: np.ndarray, rivals: np.ndarray
     watched = min(len(pairs), PAIRS_PER_MODE * len(centres))
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log confusability, and its gradient."""
         basis = flat.reshape(size, count)
+        inverse = np.linalg.inv(basis.T @ basis)
         points, pushed = centres @ basis, covariances @ basis
         spreads = basis.T @ pushed
-        # Only the closest pairs count for anything, and a rough distance finds them.
-        widths = np.trace(spreads, axis1=1, axis2=2)
-        rough = cdist(points, points, "sqeuclidean") / (widths[:, None] + widths)
-        first, second = pairs[np.argpartition(rough[*pairs.T], watched - 1)[:watched]].T
+        first, second = _closest(pairs, points, np.trace(spreads, axis1=1, axis2=2), watched).T
         gaps = points[first] - points[second]
-        scaled = np.linalg.solve((spreads[first] + spreads[second]) / 2, gaps[..., None])[..., 0]
-        distances = (scaled * gaps).sum(axis=1)
+        lines = gaps @ inverse
+        spread_lines = np.einsum("pij,pj->pi", spreads[first] + spreads[second], lines) / 2
+        lengths = (lines * gaps).sum(axis=1, keepdims=True) + 1e-9
+        variances = (lines * spread_lines).sum(axis=1, keepdims=True) + 1e-9
+        distances = lengths**2 / variances
         confused = confusability(distances)
-        pulls = (HARDNESS * confused / confused.sum() / (SOFTENING + distances))[:, None] * scaled
-        widening = np.zeros_like(spreads)
-        np.add.at(widening, np.stack([first, second]), pulls[:, :, None] * scaled[:, None])
-        gradient = (pushed @ widening).sum(axis=0) - 2 * (centres[first] - centres[second]).T @ pulls
-        return np.log(confused.sum()), gradient.ravel()
+        # The chain rule, back through the lines above. `by_x` is the loss's derivative by x.
+        by_log_distance = -HARDNESS * confused / confused.sum() * distances / (SOFTENING + distances)
+        by_length, by_variance = 2 * by_log_distance / lengths, -by_log_distance / variances
+        through_lines = (by_length * gaps + 2 * by_variance * spread_lines) @ inverse
+        by_gap, by_gram = by_length * lines + through_lines, -lines.T @ through_lines
+        by_spread = np.zeros_like(spreads)
+        np.add.at(by_spread, np.stack([first, second]), (by_variance * lines)[:, :, None] * lines[:, None])
+        gradient = (centres[first] - centres[second]).T @ by_gap + basis @ (by_gram + by_gram.T)
+        return np.log(confused.sum()), (gradient + (pushed @ by_spread).sum(axis=0)).ravel()
 
     start = np.eye(size, count).ravel()
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": ROUNDS})
     basis = np.linalg.qr(found.x.reshape(size, count))[0]
     return basis @ _telling_axes(centres @ basis, rivals)
+
+
+def _closest(pairs: np.ndarray, points: np.ndarray, variances: np.ndarray, count: int) -> np.ndarray:
+    """Only the closest pairs count for anything, and a rough distance finds them."""
+    rough = cdist(points, points, "sqeuclidean") / (variances[:, None] + variances)
+    return pairs[np.argpartition(rough[*pairs.T], count - 1)[:count]]

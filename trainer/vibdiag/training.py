@@ -83,7 +83,7 @@ def train(
     fit = pipeline.fit(table, chosen, options)
     validation = validate(table, lambda rows: pipeline.fit(rows, chosen, options))
     validation = replace(
-        validation, richer=pipeline.richer(table, chosen, options, validation.scores.accuracy)
+        validation, richer=pipeline.richer(table, chosen, options, validation.familiar.accuracy)
     )
     fit = replace(fit, description=fit.description | {"confidence": validation.confidence})
     description = {

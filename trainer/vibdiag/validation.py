@@ -1,13 +1,15 @@
 """Scoring the whole pipeline, selection and thresholds included, on windows that it was not fitted on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
-from vibdiag.confidence import calibrate
+from vibdiag.confidence import Trial, calibrate
 from vibdiag.folds import Split
+from vibdiag.modes import find_modes
 from vibdiag.pipeline import Fit
 from vibdiag.progress import track
 from vibdiag.scores import Scores
@@ -25,6 +27,7 @@ class Validation:
     scores: Scores
     conditions: dict[str, Scores]  # each condition, judged by a model that never saw it
     folds: list[tuple[Fit, Table]]  # each fit behind `scores`, and the windows held out from it
+    familiar: Scores  # as `scores`, but with some windows of every mode trained on
     confidence: dict[str, Any]  # its calibration, for the model file
     richer: tuple[int, float] | None = None  # a larger number of features that would pay, and its accuracy
 
@@ -48,36 +51,51 @@ class Validation:
                 f"left out of training, its verdicts were right on: {details}. Record every class at each "
                 "speed and load that the machine runs at, and between these if it varies."
             )
+        if self.scores.right < CARRIES_OVER <= self.familiar.right:
+            advice.append(
+                "Recordings of one class differ as if made at different speeds or loads, and the model will not "
+                "carry over to one that it has not seen. On held-out blocks of those it has seen, its verdicts "
+                f"were right on {self.familiar.right:.0%}. Record every class twice at each speed and load, and "
+                "name these in a manifest's condition column."
+            )
         if self.richer:
             count, accuracy = self.richer
             advice.append(
                 f"More features would pay: {count} were right on {accuracy:.1%} of the held-out windows, "
-                f"against {self.scores.accuracy:.1%}. Train with --features auto."
+                f"against {self.familiar.accuracy:.1%}. Train with --features auto."
             )
         return advice
 
 
 def validate(table: Table, fit: Callable[[Table], Fit]) -> Validation:
-    splits = table.splits()
-    unseen = _condition_splits(table)
-    folds = [
-        (fit(table.rows(train)), table.rows(test)) for train, test in track(splits + unseen, "Validating")
-    ]
-    judged = [_Judged.of(*fold) for fold in folds]
-    confidence = _calibration(judged[: len(splits)], judged[len(splits) :])
-    outcomes = [fold.outcomes(confidence) for fold in judged]
+    splits, by_mode, unseen = table.splits(), _mode_splits(table), _condition_splits(table)
+    every = track(splits + by_mode + unseen, "Validating")
+    folds = iter([_Fold.of(fit(table.rows(train)), table.rows(test)) for train, test in every])
+    held, familiar, foreign = (list(islice(folds, len(part))) for part in (splits, by_mode, unseen))
+    confidence = calibrate(_trials(familiar or held), _trials(held + familiar + foreign))
     conditions = {}
-    for (_, test), rows in zip(unseen, outcomes[len(splits) :], strict=True):
-        for condition in np.unique(table.conditions[test]).tolist():
-            conditions[condition] = Scores.of(rows[table.conditions[test] == condition])
+    for fold in foreign:
+        outcomes = fold.outcomes(confidence)
+        for condition in np.unique(fold.held.conditions).tolist():
+            conditions[condition] = Scores.of(outcomes[fold.held.conditions == condition])
     cells = table.cells
     several = {len(set(table.files[cells == cell])) > 1 for cell in range(cells.max() + 1)}
     held_out = " and ".join(
         name for name, used in (("recordings", True), ("blocks", False)) if used in several
     )
-    return Validation(
-        held_out, Scores.of(np.vstack(outcomes[: len(splits)])), conditions, folds[: len(splits)], confidence
-    )
+    scores, within_modes = _scores(held, confidence), _scores(familiar or held, confidence)
+    fits = [(fold.fit, fold.held) for fold in held]
+    return Validation(held_out, scores, conditions, fits, within_modes, confidence)
+
+
+def _mode_splits(table: Table) -> list[Split]:
+    """Splits within each mode, if holding out a recording can take a whole mode away with it."""
+    modes, cells = find_modes(table).of_row, table.cells
+    for mode in range(modes.max() + 1):
+        of_cell = cells == cells[modes == mode][0]
+        if len(set(table.files[modes == mode])) == 1 < len(set(table.files[of_cell])):
+            return table.splits(modes)
+    return []
 
 
 def _condition_splits(table: Table) -> list[Split]:
@@ -93,31 +111,33 @@ def _condition_splits(table: Table) -> list[Split]:
 
 
 @dataclass(frozen=True)
-class _Judged:
-    """The windows held out from one fit."""
-
+class _Fold:
+    fit: Fit
+    held: Table
     judgements: list[Judgement]
-    labels: np.ndarray
     nearest: np.ndarray
 
     @classmethod
-    def of(cls, fitted: Fit, held: Table) -> Self:
-        judgements = fitted.judge(held)
-        nearest = np.take(fitted.description["classes"], [judged.nearest for judged in judgements])
-        return cls(judgements, held.labels, nearest)
-
-    def trials(self) -> Iterator[tuple[Judgement, bool]]:
-        return zip(self.judgements, self.nearest == self.labels, strict=True)
+    def of(cls, fit: Fit, held: Table) -> Self:
+        judgements = fit.judge(held)
+        nearest = np.take(fit.description["classes"], [judged.nearest for judged in judgements])
+        return cls(fit, held, judgements, nearest)
 
     def outcomes(self, confidence: dict[str, Any]) -> np.ndarray:
-        """A row of label, nearest and verdict per window."""
+        """A row of label, nearest and verdict per held-out window."""
         for judged in self.judgements:
             judged.weigh(confidence)
         verdicts = np.where([judged.novelty <= 1 for judged in self.judgements], self.nearest, UNKNOWN)
-        return np.column_stack([self.labels, self.nearest, verdicts])
+        return np.column_stack([self.held.labels, self.nearest, verdicts])
 
 
-def _calibration(usual: list[_Judged], unseen: list[_Judged]) -> dict[str, Any]:
-    """Windows of an unseen condition count only where they have drifted, as nothing else shows drift."""
-    trials = [trial for fold in usual for trial in fold.trials()]
-    return calibrate(trials + [trial for fold in unseen for trial in fold.trials() if trial[0].scatter > 1])
+def _trials(folds: list[_Fold]) -> list[Trial]:
+    return [
+        trial
+        for fold in folds
+        for trial in zip(fold.judgements, fold.nearest == fold.held.labels, strict=True)
+    ]
+
+
+def _scores(folds: list[_Fold], confidence: dict[str, Any]) -> Scores:
+    return Scores.of(np.vstack([fold.outcomes(confidence) for fold in folds]))

@@ -128,7 +128,8 @@ def _spectrum(console: "Console", arguments: "list[str]") -> "Records":
     gateway = console.gateway
     yield from await_capture(gateway)
     index = whole_number(arguments, 0, len(gateway.window.channels) - 1, 0)
-    yield {"channel": index, "rate": gateway.source.rate, "bands": _bands(gateway.window.channels[index])}
+    bands = gateway.platform.with_room(_bands, gateway.window.channels[index])
+    yield {"channel": index, "rate": gateway.source.rate, "bands": bands}
 
 
 def _bands(samples: "Any") -> "list[float]":
@@ -143,7 +144,7 @@ def _bands(samples: "Any") -> "list[float]":
 
 def _selftest(console: "Console", arguments: "list[str]") -> "Records":
     try:
-        needs_model(console.gateway).selftest()
+        console.gateway.platform.with_room(needs_model(console.gateway).selftest)
     except ModelError as error:
         raise Refusal(str(error))
     yield {"passed": True}
@@ -173,8 +174,8 @@ def _clock(console: "Console", arguments: "list[str]") -> "Records":
     gateway = console.gateway
     if arguments:
         before, now = gateway.clock.now(), whole_number(arguments, 0, 2**32 - 1)
-        gateway.clock.set(now)
-        if before is None or abs(now - before) > 60:
+        if before is None or abs(now - before) > 2:
+            gateway.clock.set(now)
             gateway.log.add("clock")
     yield {"time": gateway.clock.now(), "uptime": gateway.clock.uptime()}
 

@@ -142,8 +142,11 @@ class Console:
 
                     for text in DISPLAYS[name](record):
                         yield printable(text)
-        except MemoryError:
-            raise Refusal("out of memory")
+        except Refusal:
+            raise
+        except Exception as error:
+            # Not even a lack of memory for a command may stop diagnosis.
+            raise Refusal("the command failed: %r" % error)
 
 
 def whole_number(arguments: "list[str]", index: int, most: int, default: "int | None" = None) -> int:

@@ -1,7 +1,5 @@
 """The console's records as text for a person."""
 
-import time
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -24,17 +22,25 @@ def _shown(value: "Any") -> str:
     return "%.6g" % value if isinstance(value, float) else str(value)
 
 
+def _time_of_day(seconds: int) -> "tuple[int, int, int]":
+    return seconds // 3600 % 24, seconds // 60 % 60, seconds % 60
+
+
 def _span(seconds: int) -> str:
-    days, clock = seconds // 86400, (seconds // 3600 % 24, seconds // 60 % 60, seconds % 60)
-    return ("%d d " % days if days else "") + "%d:%02d:%02d" % clock
+    days = seconds // 86400
+    return ("%d d " % days if days else "") + "%d:%02d:%02d" % _time_of_day(seconds)
 
 
 def _date(seconds: "int | None") -> "str | None":
     if seconds is None:
         return None
-    # Some boards count from 2000.
-    epoch = 946684800 if time.gmtime(0)[0] == 2000 else 0
-    return "%04d-%02d-%02d %02d:%02d:%02d UTC" % tuple(time.gmtime(max(0, seconds - epoch))[:6])
+    # Boards disagree on their epoch, and some have no gmtime. This counts from March 1968, until 2100.
+    days = seconds // 86400 + 671
+    year = (4 * days + 3) // 1461
+    day = days - 1461 * year // 4
+    month = (5 * day + 2) // 153
+    date = 1968 + year + month // 10, (month + 2) % 12 + 1, day - (153 * month + 2) // 5 + 1
+    return "%d-%02d-%02d %02d:%02d:%02d UTC" % (date + _time_of_day(seconds))
 
 
 def _when(record: "Record") -> str:

@@ -1,5 +1,6 @@
 """A sensor node that sends binary frames."""
 
+from vibdiag_edge.compat import table
 from vibdiag_firmware.frames import MAX_PAYLOAD, Parser
 from vibdiag_firmware.source import LOST_SAMPLES, WRONG_CHANNELS
 from vibdiag_firmware.stream import Stream
@@ -22,7 +23,7 @@ class FrameSource(Stream):
 
     def decode(self, chunk: bytes) -> "Iterator[None]":
         self._unframed += len(chunk)
-        for sequence, first, channels, rate, values in self._parser.feed(chunk):
+        for sequence, first, channels, rate, code, payload in self._parser.feed(chunk):
             self._unframed = 0
             if first:
                 self._begin_capture()
@@ -33,7 +34,7 @@ class FrameSource(Stream):
             if self._accepts(channels):
                 self.stated_rate = rate
                 self.rate = rate or self.rate
-                yield from self.put(values)
+                yield from self.put(table(memoryview(payload), code))
         if self._unframed > 2 * MAX_PAYLOAD + len(chunk):
             self._unframed = 0
             self.drop(LOST_SAMPLES, "the bytes are not frames: check the format and the baud rate")

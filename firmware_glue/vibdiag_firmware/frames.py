@@ -32,8 +32,8 @@ class Parser:
     def __init__(self) -> None:
         self._pending = b""
 
-    def feed(self, chunk: bytes) -> "Iterator[tuple[int, bool, int, float, Sequence[float]]]":
-        """Yield each sound frame as (sequence, first, channels, rate, values), and skip all else."""
+    def feed(self, chunk: bytes) -> "Iterator[tuple[int, bool, int, float, str, bytes]]":
+        """Yield each sound frame as (sequence, first, channels, rate, code, payload), and skip all else."""
         data, start = self._pending + chunk, 0
         while 0 <= (start := data.find(SYNC, start)) <= len(data) - HEADER_SIZE:
             _, kind, flags, channels, sequence, count, rate = struct.unpack_from(HEADER, data, start)
@@ -43,8 +43,7 @@ class Parser:
                 if len(data) < end + 4:
                     break
                 if binascii.crc32(memoryview(data)[start:end]) == struct.unpack_from("<I", data, end)[0]:
-                    values = struct.unpack_from("<%d%s" % (channels * count, chr(kind)), data, end - size)
-                    yield sequence, bool(flags & FIRST), channels, rate, values
+                    yield sequence, bool(flags & FIRST), channels, rate, chr(kind), data[end - size : end]
                     start = end + 4
                     continue
             start += 1

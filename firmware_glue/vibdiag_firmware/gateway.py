@@ -7,7 +7,7 @@ from vibdiag_edge.channel import Channel
 from vibdiag_firmware.clock import Clock
 from vibdiag_firmware.console import Console
 from vibdiag_firmware.log import Log, Trend
-from vibdiag_firmware.source import WHOLE, source_class
+from vibdiag_firmware.source import OUT_OF_MEMORY, WHOLE, source_class
 from vibdiag_firmware.steady import Steady
 from vibdiag_firmware.unknowns import Unknowns
 from vibdiag_firmware.window import Window
@@ -93,6 +93,10 @@ class Gateway:
     def state(self) -> str:
         return self.steady.state or ("paused" if self.borrower else "starting")
 
+    def classify(self) -> Result:
+        assert self.model
+        return self.platform.with_room(self.model.classify, self.window.channels, None, self.platform.feed)
+
     def lend(self, borrower: object) -> None:
         """Stop capturing for a moment, so that the console can read the window or write over it."""
         now = self.clock.ms()
@@ -136,13 +140,11 @@ class Gateway:
         return True
 
     def _judge(self) -> Result:
-        began = self.clock.ms()
+        began, self.result = self.clock.ms(), None
         try:
-            if self.model:
-                return self.model.classify(self.window.channels, lap=self.platform.feed)
-            return _screen(self.window)
+            return self.classify() if self.model else self.platform.with_room(_screen, self.window)
         except MemoryError:
-            return Result(SENSOR_FAULT, "out of memory")
+            return Result(SENSOR_FAULT, OUT_OF_MEMORY)
         finally:
             self.judging_ms = self.clock.ms() - began
 

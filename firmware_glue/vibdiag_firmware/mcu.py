@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 WATCHDOG_MS = 8000  # an RP2040's longest is 8388
 GRACE_SECONDS = 600
 UART_BUFFER = 4096
+GARBAGE_BYTES = 8192
 
 
 class Platform:
@@ -26,6 +27,7 @@ class Platform:
     def __init__(self, settings: "dict[str, Any]", folder: str) -> None:
         self.ticks_ms, self.ticks_us, self.ticks_diff = time.ticks_ms, time.ticks_us, time.ticks_diff
         self.consoles = [Stdio()]
+        gc.threshold(GARBAGE_BYTES)
         self._wants_watchdog = settings["watchdog"]["enabled"]
         self._watchdog: Any = None
         self._warnings: list[str] = []
@@ -57,6 +59,7 @@ class Platform:
     def close(self) -> None:
         """A watchdog cannot be stopped. Feed it long enough for flashing, then let it restart the gateway."""
         global _grace_timer
+        gc.threshold(-1)
         if not self._watchdog:
             return
         watchdog, ticks_ms, ticks_diff = self._watchdog, self.ticks_ms, self.ticks_diff
@@ -72,6 +75,20 @@ class Platform:
         except ValueError:  # Older ESP32 firmware has only hardware timers.
             _grace_timer = machine.Timer(0)
         _grace_timer.init(period=1000, callback=feed)
+
+    def with_room(self, work: "Any", *arguments: "Any") -> "Any":
+        """Call something that needs large arrays.
+
+        Objects never move, so a few small ones strewn over the heap leave no room for a large one. Collecting
+        often keeps all that lasts at the bottom; only here is garbage left to pile up, for speed.
+        """
+        gc.collect()
+        gc.threshold(-1)
+        try:
+            return work(*arguments)
+        finally:
+            gc.threshold(GARBAGE_BYTES)
+            gc.collect()
 
     def wait(self) -> None:
         self.consoles[0].wait()
@@ -139,9 +156,9 @@ class Stdio:
 
 
 class Uart:
-    chunk = 512
-
     def __init__(self, sensor: "dict[str, Any]") -> None:
+        # Text swells tenfold as it is parsed.
+        self.chunk = 2048 if sensor["format"] == "frames" else 512
         pins = {"rx": sensor["rx"], "tx": sensor["tx"]}
         if sys.platform == "esp32" and sensor["uart"] == 1 and pins == {"rx": None, "tx": None}:
             pins = {"rx": 4, "tx": 5}  # The default pins, 9 and 10, can be wired to the flash chip.

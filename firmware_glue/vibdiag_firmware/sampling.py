@@ -65,13 +65,14 @@ class DmaSampler:
         self._rate = round(rate)
         self._samples = samples
         self._raw = array("H", bytearray(2 * len(samples)))
+        self._overdue_us = 2000000 * len(samples) // self._rate
         self._feed = feed
 
     def sample(self) -> "tuple[float, bool]":
         self._adc.read_timed(self._raw, self._rate)
         start = time.ticks_us()
         while self._adc.busy():
-            if time.ticks_diff(time.ticks_us(), start) > 2000000 * len(self._raw) // self._rate:
+            if time.ticks_diff(time.ticks_us(), start) > self._overdue_us:
                 raise OSError("the ADC did not finish")
             self._feed()
         elapsed = time.ticks_diff(time.ticks_us(), start)

@@ -15,6 +15,7 @@ WRONG_RATE = "wrong rate"
 WRONG_CHANNELS = "wrong channels"
 NO_DATA = "no data"
 UNPLUGGED = "unplugged"
+OUT_OF_MEMORY = "out of memory"
 
 RETRY_MS = 1000
 LONGEST_TURN_MS = 200
@@ -34,10 +35,11 @@ class Source:
         self.starved = False
         self.dropped = 0
         self.trouble: str | None = None  # the latest, in words
-        self._fault: str | None = None
+        self._fault = NO_DATA
+        self._unreported = False
         self._is_open = False
         self._retry_at = 0
-        self._polled = self._last_whole = self._last_report = clock.ms()
+        self._polled = self._blamed = self._last_whole = self._last_report = clock.ms()
 
     def open(self) -> None:
         """Start the sensor, or raise OSError or ValueError."""
@@ -55,7 +57,8 @@ class Source:
     def drop(self, fault: str, trouble: str) -> None:
         self.restart()
         self.dropped += 1
-        self._fault, self.trouble = fault, trouble
+        self._blame(fault)
+        self.trouble = trouble
 
     def window_ms(self) -> int:
         rate = self.sensor["rate"] or self.rate
@@ -70,13 +73,17 @@ class Source:
         if whole:
             self._to_units()
             self._last_whole = self._last_report = now
-            self._fault, self.starved = None, False
+            self._unreported = self.starved = False
             return WHOLE
-        self.starved = now - self._last_whole > 1000 * self.sensor["timeout"] + 2 * self.window_ms()
-        if not (self._fault or self.starved) or now - self._last_report < max(self.window_ms(), 100):
+        patience = 1000 * self.sensor["timeout"] + 2 * self.window_ms()
+        self.starved = now - self._last_whole > patience
+        if not (self._unreported or self.starved) or now - self._last_report < max(self.window_ms(), 100):
             return None
-        fault, self._fault, self._last_report = self._fault or NO_DATA, None, now
-        return fault
+        self._unreported, self._last_report = False, now
+        return self._fault if now - self._blamed < patience else NO_DATA
+
+    def _blame(self, fault: str) -> None:
+        self._fault, self._blamed, self._unreported = fault, self.clock.ms(), True
 
     def _try_capture(self) -> bool:
         self.busy = False
@@ -86,11 +93,12 @@ class Source:
                 self._is_open = True
             if self._is_open:
                 return self.capture()
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, MemoryError) as error:
             self.close()
             self._is_open, self._retry_at = False, self.clock.ms() + RETRY_MS
             self.trouble = str(error)
-        self._fault = UNPLUGGED
+            self._blame(OUT_OF_MEMORY if isinstance(error, MemoryError) else UNPLUGGED)
+        self._unreported = True
         return False
 
     def is_on_rate(self) -> bool:

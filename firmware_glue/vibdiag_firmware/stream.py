@@ -1,6 +1,6 @@
 """Sources whose samples arrive by themselves, as bytes: cutting them into windows, and timing them."""
 
-from vibdiag_edge.compat import np
+from vibdiag_edge.compat import floats
 from vibdiag_firmware.source import LOST_SAMPLES, Source
 
 TYPE_CHECKING = False
@@ -95,7 +95,7 @@ class Stream(Source):
 
     def put(self, values: "Any") -> "Iterator[None]":
         """Add samples (rows of `width` values, laid flat), yielding whenever the window is whole."""
-        values = np.array(values)
+        values = floats(values)
         count, done = len(values) // self.width, 0
         self.meter.count(count)
         while done < count:

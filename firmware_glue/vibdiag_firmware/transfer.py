@@ -84,7 +84,7 @@ def _classify(console: "Console", arguments: "list[str]") -> "Records":
     gateway = _renew(console, captured=False)
     platform = gateway.platform
     began = platform.ticks_us()
-    result = needs_model(gateway).classify(gateway.window.channels, lap=platform.feed)
+    result = gateway.classify()
     elapsed = platform.ticks_diff(platform.ticks_us(), began)
     gateway.lend(console)
     yield dict(result.as_dict(), microseconds=elapsed)
@@ -94,13 +94,13 @@ def _bench(console: "Console", arguments: "list[str]") -> "Records":
     from vibdiag_firmware.bench import peak_memory, time_stages
 
     gateway = _renew(console, captured=False)
-    model, channels = needs_model(gateway), gateway.window.channels
+    model, channels, platform = gateway.model, gateway.window.channels, gateway.platform
     if arguments == ["memory"]:
         # This takes many windows' time in one go, so the state cannot be vouched for.
         gateway.forget_state()
-        record = {"peak_bytes": peak_memory(model, channels, gateway.platform.feed)}
+        record = {"peak_bytes": platform.with_room(peak_memory, model, channels, platform.feed)}
     else:
-        record = time_stages(model, channels, gateway.platform)
+        record = platform.with_room(time_stages, model, channels, platform)
     gateway.lend(console)
     yield record
 

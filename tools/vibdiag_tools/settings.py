@@ -125,7 +125,8 @@ def _unknown(word: str, section: str | None, is_section: bool) -> str:
     homes = {key: name for name in reversed(KEYS) for key in KEYS[name]}
     homes |= dict.fromkeys(KEYS[section], section) if section else {}
     word = word.lower().replace("-", "_") if len(word) < 100 else word[:100]
-    close = difflib.get_close_matches(word, homes, 1) or [key for key in homes if key in word.split("_")]
+    close = sorted((key for key in homes if word.startswith(key)), key=len, reverse=True)
+    close += difflib.get_close_matches(word, homes, 1) + [key for key in homes if key in word.split("_")]
     where = f"in [{section}]" if section else "outside a section"
     if close:
         return f"unknown key {word!r} {where}. Did you mean {close[0]!r} in [{homes[close[0]]}]?"

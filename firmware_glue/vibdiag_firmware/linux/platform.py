@@ -15,18 +15,9 @@ WAIT_SECONDS = 0.005
 SYNCHRONISED = Path("/run/systemd/timesync/synchronized")
 
 
-class Timer:
-    ticks_diff = staticmethod(operator.sub)
-
-    def ticks_us(self) -> int:
-        return time.perf_counter_ns() // 1000
-
-    def ticks_ms(self) -> int:
-        return self.ticks_us() // 1000
-
-
-class Platform(Timer):
+class Platform:
     name = "linux"
+    ticks_diff = staticmethod(operator.sub)
 
     def __init__(self, settings: dict[str, Any], folder: str) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -44,7 +35,13 @@ class Platform(Timer):
                 self._pin = OutputLine(alarm["chip"], alarm["pin"])
         except OSError as error:
             self._pin_problem = f"alarm pin {alarm['pin']} of {alarm['chip']} cannot be used: {error}"
-        self._fed_at = self.ticks_ms() - 1000
+        self._feed_at = 0
+
+    def ticks_us(self) -> int:
+        return time.perf_counter_ns() // 1000
+
+    def ticks_ms(self) -> int:
+        return self.ticks_us() // 1000
 
     def warnings(self) -> list[str | None]:
         return [self._pin_problem, *(console.problem for console in self.consoles)]
@@ -55,9 +52,9 @@ class Platform(Timer):
 
     def feed(self, stage: str = "") -> None:
         """Tell systemd, if it is watching, that the loop still turns."""
-        if self.ticks_ms() - self._fed_at < 1000 or not (address := os.environ.get("NOTIFY_SOCKET")):
+        if self.ticks_ms() < self._feed_at or not (address := os.environ.get("NOTIFY_SOCKET")):
             return
-        self._fed_at = self.ticks_ms()
+        self._feed_at = self.ticks_ms() + 1000
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier:
             notifier.sendto(b"WATCHDOG=1", "\0" + address[1:] if address[0] == "@" else address)
 
@@ -67,6 +64,9 @@ class Platform(Timer):
         if self._pin:
             self._pin.close()
         self._pin = None
+
+    def with_room(self, work: Any, *arguments: Any) -> Any:
+        return work(*arguments)
 
     def wait(self) -> None:
         listening = [console for console in self.consoles if console.is_listening()]

@@ -22,7 +22,7 @@ MAX_COMPONENTS = 8
 SIFTS = 2
 # A step below this share of the signal's range is level. Quantised samples tie often, and rounding must
 # not be what breaks a tie, or a board would find other extrema than the trainer did.
-LEVEL = 1e-6
+LEVEL = 1e-5
 
 
 def extrema(x: "Array", level: float = 0.0) -> "Array":

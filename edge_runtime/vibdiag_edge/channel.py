@@ -34,23 +34,9 @@ class Channel:
         self.samples = samples = floats(samples)
         self.settings = settings or {}
         self.cache: dict[str, Any] = {}
-        self.fault: str | None = None
-        self.variance = 0.0
+        self._statistics: tuple[float, float, float] | None = None
         self.mean = mean = float(total(samples)) / len(samples)
-        if not math.isfinite(mean):
-            self.fault = NOT_FINITE
-            return
-        top, bottom = argmax(samples), argmin(samples)
-        highest, lowest = float(samples[top]), float(samples[bottom])
-        self.peak = max(highest - mean, mean - lowest)
-        if self.peak > LARGEST:
-            self.fault = NOT_FINITE
-        elif highest - lowest < SMALLEST:
-            self.fault = FLAT
-        else:
-            self._measure()
-            if _is_rail(samples, top, lowest - highest) or _is_rail(samples, bottom, highest - lowest):
-                self.fault = CLIPPED
+        self.fault = self._screen() if math.isfinite(mean) else NOT_FINITE
 
     @property
     def centred(self) -> "Array":
@@ -59,41 +45,58 @@ class Channel:
             self.cache["centred"] = self.samples - self.mean
         return self.cache["centred"]
 
+    @property
+    def variance(self) -> float:
+        if self.fault in (FLAT, NOT_FINITE):
+            return 0.0
+        return (self._statistics or self._measure())[0]
+
     def moments(self) -> "tuple[float, float]":
         """Skewness and kurtosis (3 for a Gaussian)."""
-        return self._moments
+        return (self._statistics or self._measure())[1:]
 
     def power(self) -> "Array":
         """The power in each bin below half the rate, under a Hann window. It sums to about the variance.
 
-        On a board it is borrowed, and so it is for use at once.
+        On a board it is borrowed, so it is for use at once.
         """
-        if self.cache.get("power loan") != compat.loans:
-            padded, centred = self._borrow()
-            rising = _half_taper(len(centred), centred)
-            first, last = centred[: len(rising)], centred[len(rising) :]
-            first *= rising
-            last *= rising[len(last) : 0 : -1]
-            self.cache["power"], self.cache["power loan"] = compat.fft_power(padded), compat.loans
-        return self.cache["power"]
+        if not self._statistics or self._loan != compat.loans:
+            self._measure()
+        return self._power
 
-    def _borrow(self) -> "tuple[Array, Array]":
-        """An FFT's input, and the centred samples at its start."""
-        padded = compat.fft_input(fft_size(len(self.samples)), self.samples)
-        centred = padded[: len(self.samples)]
+    def _screen(self) -> "str | None":
+        samples = self.samples
+        top, bottom = argmax(samples), argmin(samples)
+        highest, lowest = float(samples[top]), float(samples[bottom])
+        self.peak = max(highest - self.mean, self.mean - lowest)
+        if self.peak > LARGEST:
+            return NOT_FINITE
+        if highest - lowest < SMALLEST:
+            return FLAT
+        if _is_rail(samples, top, lowest - highest) or _is_rail(samples, bottom, highest - lowest):
+            return CLIPPED
+        return None
+
+    def _measure(self) -> "tuple[float, float, float]":
+        """The moments and the spectrum together: every model needs both, and they share the centring."""
+        count = len(self.samples)
+        padded = compat.fft_input(fft_size(count), self.samples)
+        centred = padded[:count]
         centred -= self.mean
-        return padded, centred
-
-    def _measure(self) -> None:
-        centred = self._borrow()[1]
-        count, squares = len(centred), scratch(centred)
+        squares = scratch(centred)
         squares *= centred
-        self.variance = float(total(squares)) / count
-        squares *= 1 / self.variance
-        self._moments = (
-            float(np.dot(squares, centred)) / (count * math.sqrt(self.variance)),
-            float(np.dot(squares, squares)) / count,
-        )
+        variance = float(total(squares)) / count
+        squares *= 1 / variance
+        skewness = float(np.dot(squares, centred)) / (count * math.sqrt(variance))
+        self._statistics = variance, skewness, float(np.dot(squares, squares)) / count
+
+        rising = _half_taper(count, centred)
+        first, last = centred[: len(rising)], centred[len(rising) :]
+        first *= rising
+        last *= rising[len(last) : 0 : -1]
+        self._power = compat.fft_power(padded)
+        self._loan: int = compat.loans
+        return self._statistics
 
 
 def fft_size(window: int) -> int:

@@ -7,7 +7,7 @@ Features come as (p,) on a board, or as (windows, p) from the trainer.
 
 import math
 
-from vibdiag_edge.compat import argmax, argmin, np, smallest, take, total
+from vibdiag_edge.compat import argmax, argmin, np, scratch, smallest, take, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,12 +66,14 @@ class Classifier:
         z /= self.step
         errors = []
         for constants, slopes, weights in self.voters:
-            residuals = z - constants
+            residuals = scratch(z)
+            residuals -= constants
             for factors, coefficients in slopes:
                 term = values[factors[0]] * coefficients
                 if len(factors) > 1:
                     term *= values[factors[1]]
                 residuals -= term
+                del term  # or a small heap would have to hold two
             if weights is not None:
                 residuals *= weights
             residuals *= residuals

@@ -19,7 +19,9 @@ except ImportError:
 
     ULAB = False
 
-_NEEDED = "argmax argmin concatenate cos dot exp frombuffer log max maximum min nonzero sqrt sum take"
+_NEEDED = (
+    "argmax argmin concatenate convolve cos dot exp frombuffer log max maximum min nonzero sqrt sum take"
+)
 
 
 def missing() -> "list[str]":

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 STATISTICS = ("rms", "kurtosis", "crest factor", "skewness")
 # Bands further below the whole than this hold only a single-precision FFT's rounding.
 FLOOR = 1e-8
-OVERLAP = 0.25
+# Each band takes in some of its neighbours, so that a tone on an edge does not jump between two as the
+# speed wavers, and a single bin has no deep random nulls.
+OVERLAP = (0.25, 1.0, 0.25)
 
 
 def profile(channel: "Channel", runs: "list[list[int]]") -> "Array":
@@ -23,12 +25,7 @@ def profile(channel: "Channel", runs: "list[list[int]]") -> "Array":
         end = start + width * count
         sums.append(total(power[start:end].reshape((count, width)), axis=1))
         start = end
-    bands = np.concatenate(tuple(sums))
-    # Bands overlap, so that a tone on the edge of two does not jump between them as the speed wavers.
-    # Single bins overlap already, through the taper.
-    first = runs[0][1] if runs[0][0] == 1 else 1
-    if first < len(bands):
-        bands[first:-1] += (bands[first - 1 : -2] + bands[first + 1 :]) * OVERLAP
+    bands = np.convolve(np.concatenate(tuple(sums)), floats(OVERLAP, power))[1:-1]
     bands += FLOOR * channel.variance
     skewness, kurtosis = channel.moments()
     log_rms = math.log(channel.variance) / 2

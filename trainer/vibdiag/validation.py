@@ -53,10 +53,10 @@ class Validation:
             )
         if self.scores.right < CARRIES_OVER <= self.familiar.right:
             advice.append(
-                "Recordings of one class differ as if made at different speeds or loads, and the model will not "
-                "carry over to one that it has not seen. On held-out blocks of those it has seen, its verdicts "
-                f"were right on {self.familiar.right:.0%}. Record every class twice at each speed and load, and "
-                "name these in a manifest's condition column."
+                "Recordings of one class differ as if made at different speeds or loads, and the model "
+                "will not carry over to one that it has not seen. On held-out blocks of those it has seen, "
+                f"its verdicts were right on {self.familiar.right:.0%}. Record every class twice at each "
+                "speed and load, and name these in a manifest's condition column."
             )
         if self.richer:
             count, accuracy = self.richer

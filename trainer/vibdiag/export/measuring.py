@@ -45,9 +45,7 @@ class Window:
             sums.append(run.reshape(0, 0, count, width).sum(keep=False))
             start += width * count
         count = sum(count for _, count in runs)
-        overlap = np.eye(count)
-        for band in range(runs[0][1] if runs[0][0] == 1 else 1, count - 1):
-            overlap[[band - 1, band + 1], band] = OVERLAP
+        overlap = sum(share * np.eye(count, k=k) for k, share in enumerate(OVERLAP, -1))
         bands = join(sums) @ overlap + self.variance * FLOOR
         logs = join([bands, self.rms, self.kurtosis, self.peak / self.rms]).op("Log")
         return join([logs, self.skewness]).reshape(0, -1)

@@ -16,9 +16,9 @@ def folder(tmp_path_factory):
 
 
 def test_every_selector_finds_features_that_tell_three_tones_apart(folder):
-    plan = Plan([8], 1, list(SELECTORS), ["svm"], [4])
+    plan = Plan([8], 1, list(SELECTORS), ["svm"], [6])
     outcomes = {o.selector: o for o in compare(open_dataset(folder, WINDOW), plan, jobs=1)}
-    assert {name: o.kept for name, o in outcomes.items()} == dict.fromkeys(SELECTORS, 4) | {
+    assert {name: o.kept for name, o in outcomes.items()} == dict.fromkeys(SELECTORS, 6) | {
         "none": 15,
         "class-mean": 7,
     }

@@ -39,6 +39,11 @@ def test_the_residual_holds_no_fast_oscillation():
     assert crossings[-1] < crossings[0] / 50
 
 
+def test_a_slow_tone_in_a_long_signal_is_found():
+    tone = np.sin(np.arange(100_000) / 3000)
+    np.testing.assert_allclose(vibdiag.lmd(tone)[0], tone, atol=0.01)
+
+
 def test_features_are_those_of_the_first_two_product_functions():
     x = np.random.default_rng(1).standard_t(4, 512)
     measured = features(x)

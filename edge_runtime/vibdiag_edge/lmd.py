@@ -24,7 +24,7 @@ MAX_COMPONENTS = 8
 MAX_ROUNDS = 4  # noise never demodulates fully, and further rounds only magnify rounding
 FLAT_ENVELOPE = 0.01
 # A step below this share of the RMS is level. Demodulation makes exact ties, which rounding must not break.
-LEVEL = 1e-4
+LEVEL = 1e-3
 REACH = 64  # samples predicted beyond each end
 
 
@@ -77,7 +77,7 @@ def _product_function(rest: "Array") -> "Array | None":
 
 def _demodulate(times: "Array", tone: "Array", envelope: "Array") -> "float | None":
     """One round, in place. Gives the magnitude's mean distance from 1, or None for too few extrema."""
-    turns = extrema(tone, LEVEL)
+    turns = extrema(tone, min(LEVEL, 2 / len(tone)))  # a long signal can hold tones that move more slowly
     peaks = tone[turns]
     if len(peaks) < 3:
         return None

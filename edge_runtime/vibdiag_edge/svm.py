@@ -16,10 +16,14 @@ NO_CONTEST = 1e6  # a class's bias against itself, so that this is never its nar
 
 
 def kernel(vectors: "Array", point: "Array", gamma: float) -> "Array":
-    """exp(-gamma |vector - point|²) for each row of `vectors`."""
+    """exp(-gamma |vector - point|²) - 1 for each row of `vectors`.
+
+    A machine's signed weights sum to 0, so the 1 changes no result. Left in, it would swamp a wide kernel's
+    small differences in single precision.
+    """
     gaps = vectors - point
     gaps *= gaps
-    return np.exp(total(gaps, axis=1) * -gamma)
+    return np.expm1(total(gaps, axis=1) * -gamma)
 
 
 class Classifier:

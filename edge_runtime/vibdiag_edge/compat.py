@@ -100,19 +100,19 @@ _pad = np.zeros(2)
 loans = 0
 
 
-def _borrow(length: int) -> "Array":
+def _borrow(length: int, start: int = 0) -> "Array":
     global _pad, loans
     loans += 1
-    if len(_pad) < length:
-        _pad = np.zeros(length)
-    return _pad[:length]
+    if len(_pad) < start + length:
+        _pad = np.zeros(start + length)
+    return _pad[start : start + length]
 
 
-def scratch(values: "Array") -> "Array":
-    """A borrowed copy of contiguous floats, to work on in place."""
+def scratch(values: "Array", slot: int = 0) -> "Array":
+    """A borrowed copy of contiguous floats, to work on in place. Equal lengths can share, in other slots."""
     if not ULAB:
         return values.copy()
-    copy = _borrow(len(values))
+    copy = _borrow(len(values), slot * len(values))
     memoryview(copy)[:] = memoryview(values)
     return copy
 
@@ -124,7 +124,7 @@ def fft_input(size: int, first: "Array") -> "Array":
         padded = np.zeros(size, first.dtype)
         padded[:length] = first
         return padded
-    padded = _borrow(2 * size)[size:]
+    padded = _borrow(size, size)
     memoryview(padded)[:length] = memoryview(first)
     if length < size:
         bits = np.frombuffer(padded[length:], dtype=np.uint16)

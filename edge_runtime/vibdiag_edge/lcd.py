@@ -26,7 +26,7 @@ LEVEL = 1e-5
 
 
 def extrema(x: "Array", level: float = 0.0) -> "Array":
-    """Mark where contiguous floats turn. Steps up to `level` make a plateau, which turns at its first sample."""
+    """Mark where contiguous floats turn. Steps up to `level` are a plateau, which turns where it starts."""
     steps = scratch(x[1:])
     steps -= x[:-1]
     rises = steps > level

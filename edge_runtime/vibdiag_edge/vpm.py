@@ -61,8 +61,8 @@ class Classifier:
         # Equations are written about their mode's centre, which keeps single precision exact enough.
         z = (x.reshape(batch + (1, -1)) if batch else x) - self.centres
         by_mode = z.shape
-        z = z.reshape(batch + (-1,))
-        values = [take(z, index, axis=-1) for index in self.predictors]
+        z = scratch(z.reshape(batch + (-1,)), 1)
+        values = [scratch(take(z, index, axis=-1), 2 + row) for row, index in enumerate(self.predictors)]
         z /= self.step
         errors = []
         for constants, slopes, weights in self.voters:

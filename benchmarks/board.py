@@ -12,9 +12,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-import cortex
 import numpy as np
 
+import cortex
 import vibdiag
 from vibdiag.agreement import mismatch
 from vibdiag.data import recordings_for

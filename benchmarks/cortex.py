@@ -99,13 +99,18 @@ def _file_system(files: Mapping[str, bytes]) -> bytes:
     for name, data in files.items():
         writer.mkfile(name, data)
     writer.opendir("vibdiag_edge")
-    for path in Path(vibdiag_edge.__path__[0]).glob("*.py"):
-        writer.mkfile(path.stem + ".mpy", _compiled(path.name, path.read_text(encoding="utf-8")))
+    for name, bytecode in _runtime().items():
+        writer.mkfile(name, bytecode)
     writer.closedir()
     return writer.finalise()
 
 
 @cache
+def _runtime() -> dict[str, bytes]:
+    paths = sorted(Path(vibdiag_edge.__path__[0]).glob("*.py"))
+    return {path.stem + ".mpy": _compiled(path.name, path.read_text(encoding="utf-8")) for path in paths}
+
+
 def _compiled(name: str, source: str) -> bytes:
     compiler = mpy_cross.run("-s", name, "-o", "-", "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     bytecode, _ = compiler.communicate(source.encode())

@@ -82,3 +82,19 @@ for line in open("cases"):
     lines = "\n".join(json.dumps(x.tolist()) for x in cases)
     on_ulab = [float(line) for line in micropython.run(script, {"cases": lines.encode()}).split()]
     assert on_ulab == pytest.approx([fuzzy_entropy(x) for x in cases], abs=1e-6)
+
+
+def test_a_build_of_ulab_without_bincount_is_told_so(trained, node):
+    path = trained("bearing-few", recipe="paper", features="rms,isc1_fuzzy_entropy")
+    script = """
+import vibdiag_edge
+from ulab import numpy
+from vibdiag_edge import compat
+class Older:
+    def __getattr__(self, name):
+        return getattr(numpy, name.replace("bincount", "absent"))
+compat.np = Older()
+vibdiag_edge.load("model.vib")
+"""
+    with pytest.raises(micropython.ScriptError, match="this build of ulab lacks numpy.bincount"):
+        micropython.run(script, {"model.vib": path.read_bytes()})

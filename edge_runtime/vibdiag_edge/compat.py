@@ -19,14 +19,13 @@ except ImportError:
 
     ULAB = False
 
-_NEEDED = (
-    "argmax argmin concatenate convolve cos dot exp frombuffer log max maximum min nonzero sqrt sum take"
-)
+# Modules that only some models import add to this.
+needed = "argmax argmin concatenate convolve cos dot exp frombuffer log max maximum min nonzero sqrt sum take"
 
 
 def missing() -> "list[str]":
-    """Name what this build of ulab lacks that every model needs."""
-    absent = ["numpy." + name for name in _NEEDED.split() if not hasattr(np, name)]
+    """Name what this build of ulab lacks that the modules imported so far need."""
+    absent = ["numpy." + name for name in needed.split() if not hasattr(np, name)]
     if ULAB and not hasattr(utils, "spectrogram"):
         absent.append("utils.spectrogram")
     try:

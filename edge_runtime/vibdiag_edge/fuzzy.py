@@ -7,6 +7,7 @@ steps, and follow from its power spectrum.
 
 import math
 
+from vibdiag_edge import compat
 from vibdiag_edge.compat import fft_input, fft_power, floats, np, ramp, rounded, scratch, total
 
 TYPE_CHECKING = False
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from vibdiag_edge.compat import Array
 
     Neighbours = tuple[tuple[Array, Array], tuple[Array, Array]]
+
+compat.needed += " bincount"  # came with ulab 6.10
 
 _WIDTH = 0.15  # templates at distance d are alike by exp(-d² / _WIDTH)
 _FEW = 64  # so few samples would not average out the histogram's errors, and are paired one by one
@@ -102,23 +105,22 @@ def _neighbours(x: "Array", deviation: float) -> "Neighbours":
 
 
 def _count(grid: "Array", neighbours: "Neighbours") -> float:
-    """A quarter of the grid at a time: a board's heap soon has no gap as large as the whole."""
+    """Add to the grid by quarters, since a used heap has no gap for the whole. Gives the summed blur."""
     for row, (rows, second) in enumerate(neighbours):
         starts = rows[1:] * _HALF
         for column, (columns, first) in enumerate(neighbours):
             shares = scratch(first[:-1])
             shares *= second[1:]
-            quarter = grid[row::2, column::2]
-            quarter += np.bincount(starts + columns[:-1], weights=shares, minlength=_HALF**2).reshape(
-                quarter.shape
-            )
-    return float(np.dot(neighbours[0][1][1:], neighbours[1][1][1:]))
+            cells, quarter = starts + columns[:-1], grid[row::2, column::2]
+            quarter += np.bincount(cells, weights=shares, minlength=_CELLS // 4).reshape(quarter.shape)
+    (_, even_share), (_, odd_share) = neighbours
+    return float(np.dot(even_share[1:], odd_share[1:]))
 
 
 def _likeness_spectrum(size: int, which: int) -> "Array":
-    """What each bin of the histogram's power spectrum adds to the summed likeness."""
+    """What each bin of the histogram's power spectrum adds to one of the two summed likenesses."""
     weights = np.zeros(size // 2)
-    likeness = fft_input(size, weights)
+    likeness = fft_input(size, np.zeros(1))
     across = ramp(-_HALF, _HALF, likeness) * _CELL
     reach = size // _SIDE // 4
     for row in range(-reach, reach + 1):

@@ -35,7 +35,7 @@ def extrema(x: "Array", level: float = 0.0) -> "Array":
     turns = np.zeros(len(x), dtype=np.bool)
     if len(rises) > 1:
         reverses = np.zeros(len(rises), dtype=np.bool)
-        all_but_last = reverses[:-1]
+        all_but_last = reverses[:-1]  # added to, because assigning to a slice is slow in ulab
         all_but_last += rises[:-1] ^ rises[1:]
         turns[1:][moves] = reverses
     return turns

@@ -23,7 +23,7 @@ with open("windows", "rb") as stream:
 
 
 @pytest.fixture(
-    scope="module", params=[{"recipe": "paper", "features": PAPERS_FIVE}], ids=lambda o: o["recipe"]
+    scope="module", params=[{"recipe": "paper", "features": PAPERS_FIVE}, {}], ids=["paper", "field"]
 )
 def bearing(request, trained, data):
     path = trained("bearing-few", **request.param)

@@ -77,7 +77,7 @@ def export(
     size = export_onnx(model, output)
     if not takes_window(model):
         note(
-            "note: LCD and LMD do not fit in a graph, so its input is `features`, not the raw window. It gives "
-            "the scores and the nearest class, but cannot tell unknown, idle or sensor-fault."
+            "note: LCD and LMD do not fit in a graph, so its input is `features`, not the raw window. It "
+            "gives the scores and the nearest class, but cannot tell unknown, idle or sensor-fault."
         )
     say(f"Wrote {output}, {size} bytes.")

@@ -1,5 +1,7 @@
 """What one window costs, wherever this runs."""
 
+# mypy: disable-error-code="attr-defined"
+
 import gc
 import sys
 
@@ -9,8 +11,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from vibdiag_edge.model import Model
-
-    gc: Any  # type: ignore[no-redef]
 
 RESOLUTION = 1024
 

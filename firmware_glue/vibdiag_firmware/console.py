@@ -33,23 +33,25 @@ class Console:
         self.port = port
         self.gateway = gateway
         self._input = self._line = self._output = b""
-        self._too_long = self._after_return = self._endless = False
+        self._too_long = self._after_return = self._endless = self._has_read = False
         self._reply: Iterator[bytes | None] | None = None
 
     def serve(self) -> bool:
         """Do a bounded amount of work, and say whether there was any."""
+        self._has_read = False
         for turn in range(TURNS_PER_STEP):
-            if not self._turn(may_read=turn == 0):
+            if not self._turn():
                 return turn > 0
         return True
 
-    def _turn(self, may_read: bool) -> bool:
+    def _turn(self) -> bool:
         if self._output:
             sent = self.port.write(self._output)
             self._output = self._output[sent:]
             return sent > 0
         if self._reply is None or self._endless:
-            if may_read and not self._input:
+            if not (self._has_read or self._input):
+                self._has_read = True
                 self._input = self.port.read().replace(b"\x03", b"\x15\n")
             if self._input:
                 self._take_input()
@@ -129,7 +131,7 @@ class Console:
             if name in TRANSFERS:
                 from vibdiag_firmware.transfer import COMMANDS
             else:
-                from vibdiag_firmware.commands import COMMANDS  # type: ignore[assignment]
+                from vibdiag_firmware.commands import COMMANDS
             if name not in COMMANDS:
                 raise Refusal("there is no command %s: try help" % name[:20])
             for record in COMMANDS[name](self, arguments):

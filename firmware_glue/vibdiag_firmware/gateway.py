@@ -152,6 +152,10 @@ class Gateway:
         self.platform.energise(self.steady.is_safe())
         self.changed_at = self.clock.uptime()
         self.log.add("state", state=self.state(), reason=reason)
+        self.on_change(reason)
+
+    def on_change(self, reason: "str | None") -> None:
+        """Called with each new state. A program that has somewhere to say so replaces it."""
 
 
 def _screen(window: Window) -> Result:

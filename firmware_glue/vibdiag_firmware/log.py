@@ -65,10 +65,12 @@ class Log:
         with open(self._newer, "ab") as stream:
             # The blank line cuts off whatever a power cut left unfinished.
             size = stream.seek(0, 2) + stream.write(b"\n")
-            while self._waiting and size < self._half:
-                size += stream.write(seal_record(self._waiting[0]))
-                self._waiting.pop(0)
+            written = 0
+            while written < len(self._waiting) and size < self._half:
+                size += stream.write(seal_record(self._waiting[written]))
+                written += 1
             self._sync(stream)
+        self._waiting = self._waiting[written:]
         if size >= self._half:
             open(self._older, "wb").close()
             self._older, self._newer = self._newer, self._older
@@ -82,6 +84,10 @@ class Trend:
         self._period = int(minutes * 60000)
         self._begin()
 
+    def _begin(self) -> None:
+        self._due = self._clock.ms() + self._period
+        self._windows, self._mean, self._highest = 0, 0.0, 0.0
+
     def add(self, result: "Result", state: str) -> None:
         if result.level is not None:
             self._windows += 1
@@ -93,10 +99,6 @@ class Trend:
                     "trend", state=state, windows=self._windows, level=self._mean, highest=self._highest
                 )
             self._begin()
-
-    def _begin(self) -> None:
-        self._due = self._clock.ms() + self._period
-        self._windows, self._mean, self._highest = 0, 0.0, 0.0
 
 
 def _entries(path: str) -> "Iterator[dict[str, Any]]":

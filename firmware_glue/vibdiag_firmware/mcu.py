@@ -1,5 +1,7 @@
 """What the gateway needs of a MicroPython board."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import gc
 import select
 import sys
@@ -10,10 +12,6 @@ import machine
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    gc: Any  # type: ignore[no-redef]
-    select: Any  # type: ignore[no-redef]
-    time: Any  # type: ignore[no-redef]
 
 WATCHDOG_MS = 8000  # an RP2040's longest is 8388
 GRACE_SECONDS = 600
@@ -126,7 +124,7 @@ class Stdio:
     def read(self) -> bytes:
         # Standard input blocks until it has all that was asked for, so ask for a byte at a time.
         byte, buffer, count = self._byte, self._buffer, 0
-        poll, read = self._readable.ipoll, sys.stdin.buffer.readinto  # type: ignore[attr-defined]
+        poll, read = self._readable.ipoll, sys.stdin.buffer.readinto
         while count < len(buffer):
             for _ in poll(0):
                 read(byte)

@@ -1,5 +1,7 @@
 """Reading a microcontroller's ADC at a steady rate. It needs no ulab, so a sensor node can use it too."""
 
+# mypy: disable-error-code="attr-defined"
+
 import time
 from array import array
 
@@ -9,8 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
-
-    time: Any  # type: ignore[no-redef]
 
     Feed = Callable[[], Any]
 

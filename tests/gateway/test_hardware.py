@@ -5,6 +5,7 @@ which must be one of those here; the tests for the others are skipped.
 """
 
 import json
+import os
 import time
 from contextlib import contextmanager, suppress
 
@@ -12,6 +13,7 @@ import pytest
 
 import vibdiag
 import vibdiag_edge
+from vibdiag.data import read_recordings
 from vibdiag.errors import InputError
 from vibdiag_tools.board.bundle import Bundle
 from vibdiag_tools.board.flash import flash
@@ -87,14 +89,21 @@ def test_another_model_fails_replay(cli, port, machine_folder, tmp_path):
 
 @pytest.mark.parametrize("options", [{}, PAPER], ids=["field", "paper"])
 @pytest.mark.parametrize("task", WINDOWS)
-def test_replay_of_real_recordings_shows_no_mismatch(request, cli, target, trained, data, task, options):
+def test_replay_of_real_recordings_shows_no_mismatch(
+    request, cli, target, trained, data, tmp_path, task, options
+):
     if options and task == "pump":
         options = {
             "recipe": "paper",
             "features": "rms@0,kurtosis@1,rms@2,isc_svd_entropy@0,isc1_fuzzy_entropy@1",
         }
-    model_path = trained(task, **options)
+    model_path, manifest, windows = trained(task, **options), data / f"{task}.test.csv", WINDOWS[task]
+    if (task, target) == ("pump", "micropython") and not os.environ.get("VIBDIAG_THOROUGH"):
+        # A byte at a time through WebAssembly, all of it takes a minute. This is each recording's start.
+        rows = [f"{r.path},{r.label},{r.start},{r.start + 0.4}" for r in read_recordings(manifest)]
+        manifest, windows = tmp_path / "starts.csv", len(rows)
+        manifest.write_text("\n".join(["file,label,start,end", *rows]))
     with running(request, target, model_path) as port:
-        done = cli("replay", model_path, data / f"{task}.test.csv", "--port", port, "--json")
+        done = cli("replay", model_path, manifest, "--port", port, "--json")
     report = json.loads(done.out)
-    assert (done.code, report["windows"], report["mismatches"]) == (0, WINDOWS[task], 0)
+    assert (done.code, report["windows"], report["mismatches"]) == (0, windows, 0)

@@ -81,6 +81,13 @@ def test_a_missing_scan_shows_in_the_timestamps(rig, device):
     assert all((np.diff(window) == 1).all() for window in bench.seen)
 
 
+def test_a_driver_that_stamps_whole_batches_is_not_taken_for_gaps(rig, device):
+    _, node = device(STAMPED)
+    bench = rig(sensor=SENSOR + "\nrate = 500\nwindow = 64")
+    feed(bench, node, [struct.pack("<3h2xq", n, n, n, n // 25 * 50_000_000) for n in range(2000)], 500)
+    assert bench.seen and bench.gateway.source.dropped == 0
+
+
 def test_a_device_that_ignores_the_rate_is_a_fault(rig, device):
     _, node = device(STAMPED)
     bench = rig(sensor=SENSOR + "\nrate = 1000\nwindow = 64")

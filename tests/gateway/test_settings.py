@@ -72,6 +72,7 @@ def test_a_file_saved_on_windows_reads_the_same(load, encoding):
         ('[sensor]\nformat = "lines"\nchannels = 1', "needs rate"),
         ("[sensor]\nchannels = 3\nscale = [1, 2]", "one for each channel"),
         ("[alarm]\nwindows = 4", "odd"),
+        ("", "holds no settings"),
         ("#" * 70000, "at most 64 KB"),
     ],
     ids=lambda value: value[:30],
@@ -94,6 +95,15 @@ def test_a_mistake_is_named(load, text, message):
 def test_settings_that_cannot_serve_the_model_are_refused_at_once(load, model, text, message):
     with pytest.raises(InputError, match=message):
         load(f"[sensor]\n{text}", model=model)
+
+
+def test_quoted_numbers_and_pasted_spaces_read_the_same(load):
+    assert load(ADC.replace("2000", '"2000"').replace("15", '"15"').replace(" = ", "\xa0= ")) == load(ADC)
+
+
+def test_a_tight_link_and_a_key_for_the_other_platform_get_notices(load, model, caplog):
+    load('[sensor]\nformat = "lines"\nbaud = 230400\nport = "/dev/ttyACM0"', model=model)
+    assert "only 5.8 bytes" in caplog.text and "port has no meaning on a MicroPython board" in caplog.text
 
 
 def test_snapshots_suit_any_baud_rate_and_get_time_to_arrive(load, model):

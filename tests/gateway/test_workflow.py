@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import serial
 
 from machines import RATE, TONES, WINDOW
 from vibdiag_firmware.linux.ports import open_pty
@@ -26,8 +27,6 @@ pin = 15
 
 
 def pin_after_ctrl_c(port):
-    import serial
-
     with serial.Serial(port, timeout=20) as line:
         line.write(b"\x03")
         line.read_until(b">>> ")
@@ -59,8 +58,9 @@ def test_flash_record_train_flash_replay(cli, machine_folder, tmp_path):
 
 @pytest.mark.parametrize("source", ["pi", "frames", "adc"])
 def test_a_real_recording_played_into_an_emulator_gets_its_label(request, trained, data, tmp_path, source):
-    config = tmp_path / "gateway.toml"
-    config.write_text('[sensor]\nsource = "adc"\npins = 26\nscale = 1e-4\noffset = -3.2' * (source == "adc"))
+    config = tmp_path / "gateway.toml" if source == "adc" else None
+    if config:
+        config.write_text('[sensor]\nsource = "adc"\npins = 26\nscale = 1e-4\noffset = -3.2')
     target = "pi" if source == "pi" else request.getfixturevalue("node") or "micropython"
     played = data / "bearing/inner-07_0hp.wav"
     with (

@@ -1,8 +1,9 @@
 """gateway.toml: read, checked and completed on the host, so that a gateway gets plain, sound settings."""
 
 import difflib
-import math
+import logging
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 from vibdiag.errors import InputError
 from vibdiag_edge import limits
+from vibdiag_tools.sensor_settings import complete_sensor
 
 if TYPE_CHECKING:
     from vibdiag_edge.model import Model
 
 MAX_BYTES = 64 * 1024
-DEFAULT_WINDOW = 2048
-LONGEST_ADC_CAPTURE = 60
+QUOTED_NUMBER = re.compile(r" *[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)? *")
 TARGETS = {"pi": "a Pi", "micropython": "a MicroPython board"}
 Settings = dict[str, dict[str, Any]]
+notice = logging.getLogger("vibdiag").warning
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ def load_settings(path: str | os.PathLike[str] | None, target: str, model: "Mode
     try:
         given = _read(Path(path)) if path else {}
         settings = _complete(given, target)
-        _check_sensor(settings["sensor"], given.get("sensor", {}), target, model)
+        _check_source(settings["sensor"], given.get("sensor", {}), target)
+        complete_sensor(settings["sensor"], model, is_described=bool(given.get("sensor")))
         _check_alarm(settings["alarm"], target)
     except InputError as error:
         raise InputError(f"{path or 'the default settings'}: {error}") from None
@@ -95,12 +98,16 @@ def _read(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"a settings file is at most {MAX_BYTES // 1024} KB. Is this the right file?")
     try:
-        return tomllib.loads(read_text(path))
+        # Text pasted from a web page has no-break spaces.
+        given = tomllib.loads("\n".join(read_text(path).replace("\xa0", " ").splitlines()))
     except (ValueError, RecursionError) as error:
         raise InputError(
             f'this is not TOML: {error}. Text needs straight quotes, as in source = "adc", '
             "and a number takes a decimal point and no unit."
         ) from None
+    if not given:
+        raise InputError("the file holds no settings. For the defaults, leave out --config.")
+    return given
 
 
 def _complete(given: dict[str, Any], target: str) -> Settings:
@@ -113,6 +120,8 @@ def _complete(given: dict[str, Any], target: str) -> Settings:
         for key, value in section.items():
             if key not in KEYS[name]:
                 raise InputError(_unknown(key, name, False))
+            if KEYS[name][key].target not in (None, target):
+                notice(f"[{name}] {key} has no meaning on {TARGETS[target]}, and is ignored.")
             settings[name][key] = _checked(f"[{name}] {key}", KEYS[name][key], value)
     return settings
 
@@ -143,12 +152,16 @@ def _checked(name: str, key: Key, value: Any) -> Any:
 
 
 def _checked_one(name: str, key: Key, value: Any) -> Any:
+    if isinstance(value, str) and int in key.kinds and QUOTED_NUMBER.fullmatch(value):
+        value = float(value)
     if isinstance(value, float) and float not in key.kinds and value.is_integer():
         value = int(value)
-    if key.kinds == PIN and isinstance(value, str) and value.isdecimal() and len(value) < 9:
-        value = int(value)
     if type(value) not in key.kinds:
-        wanted = {NUMBER: "a number", WHOLE: "a whole number", PIN: "a pin's number or name"}
+        wanted: dict[tuple, str] = {
+            NUMBER: "a number",
+            WHOLE: "a whole number",
+            PIN: "a pin's number or name",
+        }
         wanted |= {TEXT: "text in quotes", SWITCH: "true or false"}
         raise InputError(f"{name} should be {wanted[key.kinds]}, not {value!r}.")
     if key.choices:
@@ -160,7 +173,7 @@ def _checked_one(name: str, key: Key, value: Any) -> Any:
     return value
 
 
-def _check_sensor(sensor: dict[str, Any], given: dict[str, Any], target: str, model: "Model | None") -> None:
+def _check_source(sensor: dict[str, Any], given: dict[str, Any], target: str) -> None:
     source = sensor["source"]
     if source == {"pi": "adc", "micropython": "iio"}[target]:
         other = "iio" if source == "adc" else "adc"
@@ -169,79 +182,6 @@ def _check_sensor(sensor: dict[str, Any], given: dict[str, Any], target: str, mo
         if KEYS["sensor"][key].source not in (None, source):
             needed = KEYS["sensor"][key].source
             raise InputError(f'[sensor] {key} needs source = "{needed}", and the source is "{source}".')
-    _count_channels(sensor, model)
-    if model:
-        _fit_model(sensor, model)
-    sensor["window"] = sensor["window"] or DEFAULT_WINDOW
-    describes_itself = source == "none" or (source == "serial" and sensor["format"] == "frames")
-    if not (describes_itself or sensor["rate"]):
-        raise InputError("with no model, [sensor] needs rate, in samples a second.")
-    if not sensor["channels"] and (sensor["columns"] or not describes_itself):
-        raise InputError("[sensor] needs channels: how many values the sensor sends for each sample.")
-    if source == "adc" and sensor["window"] > LONGEST_ADC_CAPTURE * sensor["rate"]:
-        raise InputError(f"an ADC's window may last {LONGEST_ADC_CAPTURE} s at most. Use a shorter one.")
-    sending = _check_baud(sensor, "baud" in given) if source == "serial" else 0
-    sensor["timeout"] = sensor["timeout"] or 2 + 4 * sending
-
-
-def _count_channels(sensor: dict[str, Any], model: "Model | None") -> None:
-    listed = {"adc": "pins", "iio": "elements"}.get(sensor["source"])
-    if listed:
-        if not sensor[listed] or len(set(sensor[listed])) < len(sensor[listed]):
-            raise InputError(
-                f'source "{sensor["source"]}" needs {listed}: a list, with one for each channel.'
-            )
-        if sensor["channels"] not in (None, len(sensor[listed])):
-            raise InputError(f"[sensor] channels is {sensor['channels']}, but {listed} lists another number.")
-        sensor["channels"] = len(sensor[listed])
-    columns = sensor["columns"]
-    if columns and sensor["channels"] and max(columns) >= sensor["channels"]:
-        raise InputError(f"[sensor] columns count from 0, so the last is {sensor['channels'] - 1}.")
-    if model and not columns:
-        sensor["channels"] = sensor["channels"] or len(model.channels)
-    used = len(columns) if columns else sensor["channels"]
-    if model and used != len(model.channels):
-        raise InputError(
-            f"the sensor gives {used} channel(s), and the model takes {len(model.channels)}. "
-            f"Choose them with [sensor] {listed or 'columns'}, or train on all of them."
-        )
-    for name in ("scale", "offset"):
-        if len(sensor[name]) not in (1, used):
-            raise InputError(f"[sensor] {name} should be one number, or one for each channel: set channels.")
-    if 0 in sensor["scale"]:
-        raise InputError("[sensor] scale cannot be 0.")
-
-
-def _fit_model(sensor: dict[str, Any], model: "Model") -> None:
-    if sensor["rate"] and not math.isclose(sensor["rate"], model.rate, rel_tol=limits.RATE_TOLERANCE):
-        raise InputError(
-            f"[sensor] rate is {sensor['rate']:g} Hz, and the model's is {model.rate:g} Hz. "
-            "Change the rate, or train on recordings from this sensor."
-        )
-    if sensor["format"] == "windows" and sensor["window"] not in (None, model.window):
-        raise InputError(
-            f"a line holds {sensor['window']} samples, and the model takes {model.window}. "
-            f"Train with --window {sensor['window']}."
-        )
-    sensor.update(rate=model.rate, window=model.window)
-
-
-def _check_baud(sensor: dict[str, Any], is_chosen: bool) -> float:
-    """Refuse a link that is too slow. Return the seconds that a window sent in a burst may take."""
-    channels, form = sensor["channels"] or 1, sensor["format"]
-    if sensor["snapshots"] and form == "lines":
-        raise InputError('snapshots need format = "frames": a line cannot say where a capture begins.')
-    if sensor["snapshots"] or form == "windows" or not sensor["rate"]:
-        return sensor["window"] * channels * (10 if form == "windows" else 4.5) * 10 / sensor["baud"]
-    # The least that can work, at ten bits a byte: 16-bit samples, or three digits and a separator.
-    needed = sensor["rate"] * channels * (2.04 if form == "frames" else 4) * 10
-    if needed > sensor["baud"] and (is_chosen or form == "lines"):
-        way_out = "set snapshots = true" if form == "frames" else 'use format = "frames"'
-        raise InputError(
-            f"{sensor['baud']} baud cannot carry {channels} channel(s) at {sensor['rate']:g} Hz as {form}, "
-            f"which takes at least {math.ceil(needed)}. Raise baud, lower the rate, or {way_out}."
-        )
-    return 0
 
 
 def _check_alarm(alarm: dict[str, Any], target: str) -> None:

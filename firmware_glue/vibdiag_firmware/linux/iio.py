@@ -102,6 +102,8 @@ class Buffer:
 
 
 class IioSource(Stream):
+    _stamps: Element | None
+
     def open(self) -> None:
         device, rate = find(self.sensor["device"]), self.sensor["rate"]
         (device / "buffer/enable").write_text("0")
@@ -137,6 +139,10 @@ class IioSource(Stream):
         if not self._stamps:
             return []
         stamps = self._stamps.raw(scans)
+        if not np.diff(stamps).all():
+            # This driver stamps a whole FIFO at once, which says nothing about single scans.
+            self._stamps = None
+            return []
         steps = np.diff(stamps, prepend=stamps[0] if self._last_stamp is None else self._last_stamp)
         self._last_stamp = stamps[-1]
         period = 1e9 / (self.meter.rate() or self.sensor["rate"])

@@ -8,6 +8,7 @@ import os
 import runpy
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,9 +22,26 @@ if TYPE_CHECKING:
 INSTALLED_CONSOLE = "/var/lib/vibdiag/console"
 
 
-def serve(settings: dict[str, Any], model: "Model | None", folder: Path, problem: str | None = None) -> None:
-    """Print the local console's path, and diagnose until Ctrl-C or SIGTERM."""
+def serve(
+    settings: dict[str, Any],
+    model: "Model | None",
+    folder: Path,
+    problem: str | None = None,
+    tell: Callable[[str], None] | None = None,
+) -> None:
+    """Print the local console's path, and diagnose until Ctrl-C or SIGTERM. `tell` hears each new state."""
     gateway = vibdiag_firmware.start(settings, model, str(folder), problem)
+
+    def on_change(reason: str | None) -> None:
+        trouble = (
+            gateway.source.trouble
+            if gateway.state() == vibdiag_edge.SENSOR_FAULT and not gateway.fresh
+            else None
+        )
+        if tell:
+            tell(": ".join(filter(None, [gateway.state(), reason, trouble])))
+
+    gateway.on_change = on_change  # type: ignore[method-assign]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):
         print(gateway.platform.local.path, flush=True)

@@ -41,7 +41,7 @@ def run(
     from vibdiag_tools.settings import load_settings
 
     model = load_model(model_path) if model_path else None
-    serve(load_settings(config, "pi", model), model, state)
+    serve(load_settings(config, "pi", model), model, state, tell=note)
 
 
 @commands.command()

@@ -38,7 +38,11 @@ def install(bundle: Path, root: Path) -> None:
     provide_numpy(fresh, current)
     checked = subprocess.run([sys.executable, fresh / "main.py", "--check"], capture_output=True, text=True)
     if checked.returncode:
-        raise SystemExit(f"Not installed: {checked.stderr.strip()[-600:]}")
+        cause = checked.stderr.strip().rpartition("\n")[2]
+        system = f"{sys.version_info.major}.{sys.version_info.minor}-{os.uname().machine}"
+        raise SystemExit(
+            f"Not installed: {cause}" + f" (this system takes --numpy {system})" * ("numpy" in cause)
+        )
     for name, place in SYSTEM_FILES.items():
         (root / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(fresh / name, fresh / "next")

@@ -47,9 +47,11 @@ class Gram:
 
     def _add_later(self, times: "Array", values: "Array") -> "Array":
         gaps = times[1:] - times[:-1]
-        whole, running = _running_by_segment(values, gaps)
+        slopes = scratch(values[1:], 1)
+        slopes -= values[:-1]
+        slopes /= gaps
+        whole, running = _running_by_segment(values, gaps, slopes)
         last = float(values[-1])
-        slopes = _slopes(values, gaps)
         square = whole * last - float(np.dot(slopes, running))
         drops = slopes[:-1]
         drops -= slopes[1:]  # in place: `slopes` now holds how far the slope drops at each corner
@@ -59,14 +61,7 @@ class Gram:
         return running
 
 
-def _slopes(values: "Array", gaps: "Array") -> "Array":
-    slopes = scratch(values[1:])
-    slopes -= values[:-1]
-    slopes /= gaps
-    return slopes
-
-
-def _running_by_segment(values: "Array", gaps: "Array") -> "tuple[float, Array]":
+def _running_by_segment(values: "Array", gaps: "Array", slopes: "Array") -> "tuple[float, Array]":
     """The sum of all samples; and their running sum, added up over each segment."""
     areas = scratch(values[1:])
     areas += values[:-1]
@@ -77,7 +72,7 @@ def _running_by_segment(values: "Array", gaps: "Array") -> "tuple[float, Array]"
     whole = float(running[-1] + values[-1]) / 2
     running *= 3.0
     running -= areas
-    running -= _slopes(values, gaps)
+    running -= slopes
     running /= gaps
     running -= values[1:]
     running *= gaps

@@ -78,7 +78,7 @@ def _reach(channel: "Channel", number: int) -> "tuple[_Sifter, Gram]":
     the sifting, and one that goes back starts it again.
     """
     if "lcd" not in channel.cache or channel.cache["lcd"][0].number > number:
-        channel.cache["lcd"] = _Sifter(channel.centred), Gram()
+        channel.cache["lcd"] = _Sifter(channel.samples, channel.mean), Gram()
     sifter, gram = channel.cache["lcd"]
     while sifter.values is not None and sifter.number < number:
         gram.add(sifter)
@@ -89,21 +89,24 @@ def _reach(channel: "Channel", number: int) -> "tuple[_Sifter, Gram]":
 class _Sifter:
     """Holds ISC `number`, as `values` at `times`; the next has the `kept` times. Past the last, no values."""
 
-    def __init__(self, x: "Array") -> None:
+    def __init__(self, x: "Array", mean: float = 0.0) -> None:
         self.number = 1
         self.length = len(x)
         self.level = LEVEL * float(largest(x) - smallest(x)) if len(x) else 0.0
-        self.times, self.rest = _clock(len(x)), x
-        self.values, self.kept = _sift(self.times, x, self.level)
+        # The mean, which would cost precision, is taken off as x is read: a centred copy would cost memory.
+        self.times, self.rest, self.mean = _clock(len(x)), x, mean
+        self.values, self.kept = _sift(self.times, x - mean, self.level)
 
     def advance(self) -> None:
         self.number += 1
         rest = scratch(self.rest)
+        rest -= self.mean
         rest -= self.values
         self.rest = self.values = None
-        self.times, self.rest = self.times[self.kept], rest[self.kept]
+        self.times, self.rest, self.mean = self.times[self.kept], rest[self.kept], 0.0
         if self.number <= MAX_COMPONENTS:
-            self.values, self.kept = _sift(self.times, self.rest, self.level)
+            # ulab multiplies twice as fast as it copies.
+            self.values, self.kept = _sift(self.times, self.rest * 1.0, self.level)
 
     def sampled(self) -> "Array":
         return self.values if self.number == 1 else interp(_clock(self.length), self.times, self.values)
@@ -114,9 +117,9 @@ def _clock(length: int) -> "Array":
     return np.arange(length, dtype=np.uint16 if length <= 65536 else np.uint32)
 
 
-def _sift(times: "Array", rest: "Array", level: float) -> "tuple[Array, Array]":
-    """The ISC, and a mask of the ends and its baselines' knots; or None twice, without three extrema."""
-    values, knots = rest * 1.0, None  # ulab multiplies twice as fast as it copies
+def _sift(times: "Array", values: "Array", level: float) -> "tuple[Array, Array]":
+    """Make `values` an ISC, and mark its ends and knots too. Fewer than three extrema give None twice."""
+    knots = None
     for _ in range(SIFTS):
         turns = extrema(values, level)
         if not _take_baseline(times, values, turns):

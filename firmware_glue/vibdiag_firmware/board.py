@@ -43,6 +43,23 @@ def prepare(folder: str, model: "Model | None", **remarks: "str | None") -> "Gat
     return vibdiag_firmware.start(settings, model, DATA_FOLDER, **remarks)
 
 
+def rehearse(folder: str) -> "list[float]":
+    """Start as booting would, short of running. Give the seconds that each stage of a window takes."""
+    gateway = prepare(folder, load_model(folder))
+    model, channels = gateway.model, gateway.window.channels
+    if model is None:
+        return []
+    from vibdiag_edge.model import test_signal
+    from vibdiag_firmware.bench import time_stages
+
+    noise = test_signal(model.window, len(channels), model.description["selftest"]["level"])
+    for samples in channels:
+        samples[:] = next(noise)
+    del noise
+    timed = gateway.platform.with_room(time_stages, model, channels, time)
+    return [microseconds / 1e6 for _, microseconds in timed["laps"]]
+
+
 def serve(gateway: "Gateway") -> None:
     import machine
 

@@ -19,9 +19,12 @@ SEAL = "/seal"
 MODEL = "model.vib"
 # Names the slot that last started, which `flash` must leave alone.
 STARTED = "vibdiag/started"
+GARBAGE_BYTES = 4096
 
 
 def main() -> None:
+    # Collecting often keeps what is loaded close together, which leaves room for a window's arrays.
+    gc.threshold(GARBAGE_BYTES)  # type: ignore[attr-defined]
     candidates, sound_code = sealed(), []
     lost = [slot for slot in started() if slot not in dict(candidates)]
     complaints = ["slot %s: seal is corrupt or missing" % slot[-1] for slot in lost]

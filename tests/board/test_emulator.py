@@ -4,11 +4,11 @@ import sys
 import time
 from pathlib import Path
 
-import machines
 import numpy as np
 import pytest
 import serial
 
+import machines
 from vibdiag.data import save_recording
 from vibdiag_tools import link
 from vibdiag_tools.emulators import emulated
@@ -52,6 +52,25 @@ def test_main_py_runs_at_boot_and_ctrl_c_stops_it(tmp_path, waiting):
         assert b"KeyboardInterrupt" in line.read_until(b">>> ")
         line.write(b"6 * 7\r")
         assert line.read_until(b">>> ") == b"6 * 7\r\n42\r\n>>> "
+
+
+def test_the_board_changes_nothing_outside_its_flash(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "clock.py").write_text("mine")
+    attempts = ["os.remove('../lib/clock.py')", "os.mkdir('../made')", "open('../written', 'w')"]
+    script = "import os\n" + "".join(f"try: {line}\nexcept OSError: print('no')\n" for line in attempts)
+    with emulated("micropython", state=tmp_path / "flash") as port:
+        assert mpremote(port, "exec", script).stdout.split() == ["no"] * 3
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["clock.py", "flash", "lib"]
+
+
+def test_a_flash_that_is_in_use_or_far_too_large_is_refused(cli, tmp_path):
+    command = ("emulate", "--target", "micropython", "--state", tmp_path)
+    with emulated("micropython", state=tmp_path):
+        assert "another emulator" in cli(*command).err
+    with (tmp_path / "large").open("wb") as stream:
+        stream.truncate(1 << 30)
+    assert "too much for a board" in cli(*command).err
 
 
 def test_the_watchdog_outlives_a_soft_reset_and_restarts_the_board(tmp_path):

@@ -44,6 +44,25 @@ def test_only_what_differs_is_written(state, versions):
     assert (changed.slot, changed.written) == ("a", versions[2].path.stat().st_size)
 
 
+def test_a_new_model_keeps_the_boards_settings_unless_it_is_given_others(cli, versions, tmp_path, ask):
+    config = tmp_path / "gateway.toml"
+
+    def flashed(text, *model):
+        config.write_text(text or "")
+        return cli("flash", *model, "--port", port, *(() if text is None else ("--config", config)))
+
+    with emulated("micropython") as port:
+        flashed('[sensor]\nsource = "adc"\npins = [26]\nrate = 2000')
+        assert flashed(None, versions[0].path).code == 0
+        assert (ask(port)["source"], ask(port)["checksum"]) == ("adc", versions[0].checksum)
+        flashed("[sensor]\nrate = 5000")
+        assert (
+            "the board's settings do not suit: [sensor] rate is 5000" in flashed(None, versions[0].path).err
+        )
+        assert flashed('[sensor]\nsource = "serial"', versions[0].path).code == 0
+        assert (ask(port)["source"], ask(port)["rate"]) == ("frames", 2000)
+
+
 def test_a_users_main_py_is_replaced_only_on_request_and_kept(cli, tmp_path):
     theirs = {"main.py": b"open('ran', 'a').close()", "main.py.1.bak": b"older"}
     for name, contents in theirs.items():
@@ -77,7 +96,8 @@ def test_a_port_with_no_micropython_is_named_as_such(monkeypatch, capsys):
     assert capsys.readouterr().out == ""
 
 
-ULAB = """
+# For a boot.py that makes the board lack or botch something: a copy of a module, with parts changed.
+PART = """
 import sys, ulab
 class Part:
     def __init__(self, whole, absent=(), **parts):
@@ -91,10 +111,10 @@ class Part:
     ("boot_py", "message"),
     [
         ("import sys; sys.modules['ulab'] = None", "without ulab"),
-        (ULAB + "sys.modules['ulab'] = Part(ulab, numpy=Part(ulab.numpy, ['take']))", "lacks numpy.take"),
+        (PART + "sys.modules['ulab'] = Part(ulab, numpy=Part(ulab.numpy, ['take']))", "lacks numpy.take"),
         ("import os; os.statvfs = lambda path: (4096, 4096, 50, 20, 20)", "80 KB free"),
         (
-            ULAB + "import gc; sys.modules['gc'] = Part(gc, mem_free=lambda: 40960)",
+            PART + "import gc; sys.modules['gc'] = Part(gc, mem_free=lambda: 40960)",
             "too large for this board.* 40 KB are free",
         ),
     ],
@@ -133,10 +153,10 @@ def test_a_slow_board_gets_a_notice_and_one_too_slow_for_the_watchdog_a_refusal(
 
 
 def test_a_model_that_fails_its_self_test_on_the_board_is_not_switched_on(state, versions, ask):
-    doubled = "Part(ulab.numpy, dot=lambda a, b: 2 * ulab.numpy.dot(a, b))"
-    only_while_flashing = "import machine\nif machine.reset_cause() == machine.SOFT_RESET: "
     (state / "boot.py").write_text(
-        f"{ULAB}{only_while_flashing}sys.modules['ulab'] = Part(ulab, numpy={doubled})"
+        f"{PART}import machine, math\n"
+        "if machine.reset_cause() == machine.SOFT_RESET:\n"
+        "    sys.modules['math'] = Part(math, sqrt=lambda x: 2 * math.sqrt(x))"
     )
     with emulated("micropython", state=state) as port:
         with pytest.raises(CheckFailed, match="self-test failed.*not switched on"):
@@ -147,7 +167,7 @@ def test_a_model_that_fails_its_self_test_on_the_board_is_not_switched_on(state,
 
 def test_a_write_that_reads_back_wrong_is_caught(state, versions, ask):
     (state / "boot.py").write_text(
-        f"{ULAB}import binascii\n"
+        f"{PART}import binascii\n"
         "sys.modules['binascii'] = Part(binascii, a2b_base64=lambda text: binascii.a2b_base64(text).upper())"
     )
     with emulated("micropython", state=state) as port:

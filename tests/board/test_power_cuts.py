@@ -15,12 +15,20 @@ CUTS = 100
 # one that the file names, halfway through if that is a write.
 FUSE = """
 const fs = require("node:fs");
+require("node:v8").setFlagsFromString("--liftoff-only --no-opt"); // too short a life to repay optimising
+const fuse = process.env.FUSE;
+const changesFlash = {
+  openSync: (path, flags) => flags & fs.constants.O_CREAT,
+  writeSync: (...values) => values.length === 5,
+  renameSync: () => true,
+  rmSync: () => true,
+  mkdirSync: () => true,
+};
 let changes = 0;
-for (const name of ["openSync", "writeSync", "renameSync", "rmSync", "mkdirSync"]) {
+for (const [name, applies] of Object.entries(changesFlash)) {
   const original = fs[name];
   fs[name] = (...values) => {
-    const changing = { openSync: values[1] & fs.constants.O_CREAT, writeSync: values.length === 5 }[name] ?? true;
-    if (changing && fs.existsSync(process.env.FUSE) && ++changes >= fs.readFileSync(process.env.FUSE, "utf8")) {
+    if (applies(...values) && fs.existsSync(fuse) && ++changes >= fs.readFileSync(fuse, "utf8")) {
       if (name === "writeSync") original(...values.with(3, values[3] >> 1));
       process.kill(process.pid, "SIGKILL");
     }

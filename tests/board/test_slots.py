@@ -1,4 +1,6 @@
 import json
+import re
+import zlib
 from hashlib import sha256
 
 import pytest
@@ -44,8 +46,10 @@ def test_a_damaged_slot_rolls_back_and_says_so(state, booted, versions, name):
 
 
 def test_a_failed_self_test_rolls_back_and_the_next_flash_spares_what_runs(state, versions, ask):
-    wrong = b"def function(name): return lambda channel: 1e9"
-    replace_and_reseal(state / "vibdiag/b", "lib/vibdiag_edge/features.py", wrong)
+    # The file stays sound, but its self-test's signal is no longer the one that the expected values are for.
+    model = versions[1].path.read_bytes()[:-4]
+    model = re.sub(rb'(?<="level":)[\d.]+', lambda level: b"9.".ljust(len(level[0]), b"9"), model)
+    replace_and_reseal(state / "vibdiag/b", "model.vib", model + zlib.crc32(model).to_bytes(4, "little"))
     with emulated("micropython", state=state) as port:
         status = ask(port)
         assert status["checksum"] == versions[0].checksum

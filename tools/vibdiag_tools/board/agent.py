@@ -1,19 +1,18 @@
 """The part of `flash` that runs on the board. It is sent as source, after vibdiag_firmware.slots."""
 
+# mypy: disable-error-code="attr-defined"
+
 import gc
 import os
 import sys
 import time
-from binascii import a2b_base64
+from binascii import a2b_base64, b2a_base64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from vibdiag_firmware.slots import checksum, damaged, sealed, started
-
-    gc: Any  # type: ignore[no-redef]
-    time: Any  # type: ignore[no-redef]
+    from vibdiag_firmware.slots import checksum, damaged, read, sealed, started
 
 DIRECTORY = 0x4000
 
@@ -27,8 +26,10 @@ def survey() -> "dict[str, Any]":
         "bytecode": getattr(sys.implementation, "_mpy", 0) & 0xFF,
         "block_size": block_size,
         "free_space": block_size * free_blocks,
-        "slots": [(slot, seal["sequence"], seal["version"], damaged(slot, seal)) for slot, seal in sealed()],
-        "started": started(),
+        "slots": [
+            (slot, seal["sequence"], seal["version"], damaged(slot, seal), slot in started())
+            for slot, seal in sealed()
+        ],
     }
 
 
@@ -64,11 +65,13 @@ def speed() -> "tuple[float, int]":
     from ulab import numpy as np
     from ulab import utils
 
-    x = np.linspace(1, 2, 256)
+    # Nothing is allocated in the loop, since what that costs depends on the state of the heap.
+    x, y, pad = np.linspace(1, 2, 256), np.zeros(256), np.zeros(512)
     rounds, start = 0, time.ticks_us()
     while time.ticks_diff(time.ticks_us(), start) < 30000:
-        y = utils.spectrogram(x * x + x)
-        np.dot(y, np.sqrt(x))
+        utils.spectrogram(x, scratchpad=pad, out=y)
+        y *= x
+        y += np.dot(x, y)
         rounds += 1
     return time.ticks_diff(time.ticks_us(), start) / 1e6 / max(rounds, 1), x.itemsize
 
@@ -96,6 +99,10 @@ def has_code(path: str) -> bool:
     """Some ports ship a main.py that holds only a comment."""
     with open(path, "rb") as stream:
         return any(line.strip()[:1] not in (b"", b"#") for line in stream)
+
+
+def fetch(path: str) -> str:
+    return b2a_base64(read(path)).decode()
 
 
 def create(path: str) -> None:
@@ -139,19 +146,3 @@ def sync() -> None:
     """The stm32 port holds writes in a cache, and could store them in another order."""
     if hasattr(os, "sync"):
         os.sync()
-
-
-def rehearse(slot: str) -> "list[float]":
-    """Load a slot as booting would, self-test included. Give the seconds of each stage of a window."""
-    sys.path.insert(0, slot + "/lib")
-    import vibdiag_firmware.gateway  # noqa: F401
-    from vibdiag_edge.model import test_signal
-    from vibdiag_firmware import board
-
-    model = board.load_model(slot)
-    if model is None:
-        return []
-    window = list(test_signal(model.window, len(model.channels), model.description["selftest"]["level"]))
-    marks = [time.ticks_us()]
-    model.classify(window, lap=lambda stage: marks.append(time.ticks_us()))
-    return [time.ticks_diff(end, start) / 1e6 for start, end in zip(marks, marks[1:])]  # noqa: B905

@@ -1,6 +1,7 @@
 """The files that a MicroPython board runs."""
 
 import ast
+import copy
 import io
 import json
 import subprocess
@@ -12,18 +13,23 @@ from typing import Any
 import vibdiag_edge
 import vibdiag_firmware
 from vibdiag.errors import InputError
-from vibdiag.files import atomic_write
 from vibdiag_edge.features import module_of
 from vibdiag_edge.limits import MAX_MODEL_BYTES
 from vibdiag_firmware.board import MODEL, SETTINGS
+from vibdiag_tools.folders import save_bundle
 from vibdiag_tools.settings import load_settings
 
 MAIN = b'''"""Starts the vibdiag gateway."""
+
+import gc
+
+gc.threshold(4096)  # keeps the heap in one piece while the code loads
 
 from vibdiag_firmware.board import main
 
 main()
 '''
+CONFIG = "gateway.toml"
 EDGE, FIRMWARE = (Path(package.__path__[0]) for package in (vibdiag_edge, vibdiag_firmware))
 # The runtime imports these by name, and only for a model that uses them.
 ON_DEMAND = {"lcd", "lmd", "svm", "vpm"}
@@ -41,8 +47,29 @@ class Bundle:
                 self.model = vibdiag_edge.load_stream(io.BytesIO(self._data[MODEL]))
             except vibdiag_edge.ModelError as error:
                 raise InputError(f"{model}: {error}") from error
+        self._configure(config)
+
+    def with_config(self, contents: bytes) -> "Bundle":
+        """The same model, under a gateway.toml that was read from a board."""
+        other = copy.copy(self)
+        with TemporaryDirectory() as scratch:
+            path = Path(scratch, CONFIG)
+            path.write_bytes(contents)
+            try:
+                other._configure(path)
+            except InputError as error:
+                cause = str(error).removeprefix(f"{path}: ")
+                raise InputError(
+                    f"the board's settings do not suit: {cause} Give others with --config."
+                ) from error
+        return other
+
+    def _configure(self, config: Path | None) -> None:
         self.settings = load_settings(config, "micropython", self.model)
-        self._data[SETTINGS] = json.dumps(self.settings, sort_keys=True, ensure_ascii=False).encode()
+        self.config = config.read_bytes() if config else None
+        self._data = self._data | {
+            SETTINGS: json.dumps(self.settings, sort_keys=True, ensure_ascii=False).encode()
+        }
 
     def files(self, bytecode: int | None = None) -> dict[str, bytes]:
         """Contents by path, but for main.py. Code is precompiled if the board's `bytecode` version allows."""
@@ -57,16 +84,7 @@ class Bundle:
         return {name: path.read_bytes() for name, path in code.items()} | self._data
 
     def save(self, folder: Path) -> None:
-        """Write the bundle into a new or empty folder, or over an earlier bundle."""
-        files = {"main.py": MAIN, **self.files()}
-        main = folder / "main.py"
-        if folder.exists() and any(folder.iterdir()) and not (main.is_file() and main.read_bytes() == MAIN):
-            raise InputError(f"{folder} holds files that are not a MicroPython bundle. Choose another -o.")
-        if MODEL not in files and (folder / MODEL).exists():
-            raise InputError(f"{folder} holds a model, and this bundle has none. Choose another -o.")
-        for name, contents in files.items():
-            with atomic_write(folder / name) as stream:
-                stream.write(contents)
+        save_bundle(folder, {"main.py": MAIN, **self.files()})
 
 
 def _read_model(path: Path) -> bytes:

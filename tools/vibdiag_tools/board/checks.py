@@ -56,9 +56,11 @@ def check_model(board: Connection, bundle: Bundle, port: str, force: bool) -> No
     model = bundle.model
     round_seconds, float_bytes = board.call("speed")
     seconds = estimate.instructions(model) * round_seconds / estimate.INSTRUCTIONS_PER_ROUND
-    needed, free = estimate.model_memory(model, float_bytes), board.call("free_memory")
+    needed = estimate.model_memory(model, float_bytes) + estimate.GATEWAY_MEMORY
+    free = board.call("free_memory")
     duration = model.window / model.rate
-    if needed > free and not force:
+    # A near thing is left to the rehearsal, which finds out for certain.
+    if needed > 1.1 * free and not force:
         raise CheckFailed(
             f"the model is too large for this board: it needs about {needed // 1024} KB of memory, and "
             f"{free // 1024} KB are free. {SMALLER} --force tries anyway."

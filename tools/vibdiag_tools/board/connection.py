@@ -19,7 +19,8 @@ from vibdiag_firmware import slots
 
 CHUNK_BYTES = 1536
 WATCHDOG_SECONDS = 8
-ATTEMPTS, PROMPT_SECONDS, REPLY_SECONDS = 3, 3, 15
+ATTEMPTS = 2
+PROMPT_SECONDS, REPLY_SECONDS, REHEARSAL_SECONDS = 6, 15, 180
 # A gateway's watchdog outlives Ctrl-C and soft resets, and cannot be asked for, so one is started in
 # any case. Only commands feed it: if this computer goes away, the board restarts by itself.
 WATCHDOG = f"""
@@ -29,13 +30,18 @@ try:
 except Exception:
     feed = int
 """
-FEEDING_TIMER = """
+# A self-test may outlast the watchdog, so a timer feeds it meanwhile.
+REHEARSAL = """
+import gc, json, machine, sys
+gc.threshold({garbage})
+timer = hasattr(machine, "Timer") and machine.Timer(0 if sys.platform == "esp32" else -1)
+if timer: timer.init(period=1000, callback=lambda _: feed())
 try:
-    from machine import Timer
-    timer = Timer(0 if sys.platform == "esp32" else -1)
-    timer.init(period=1000, callback=lambda _: feed())
-except Exception:
-    timer = None
+    sys.path.insert(0, "{slot}/lib")
+    from vibdiag_firmware.board import rehearse
+    print(json.dumps(rehearse("{slot}")))
+finally:
+    if timer: timer.deinit()
 """
 
 
@@ -46,18 +52,22 @@ class BoardError(CheckFailed):
 class Connection:
     def __init__(self, transport: SerialTransport) -> None:
         self._transport = transport
+        self._has_agent = False
 
-    def call(self, function: str, *arguments: object, seconds: float = REPLY_SECONDS) -> Any:
+    def call(self, function: str, *arguments: object) -> Any:
         """Call a function of `agent` or of `slots`."""
-        reply = self._execute(f"print(json.dumps({function}(*{arguments!r})))", seconds)
-        return json.loads(reply.splitlines()[-1])
+        if not self._has_agent:
+            for source in (Path(slots.__file__), Path(__file__).with_name("agent.py")):
+                self._execute(source.read_text(encoding="utf-8"))
+            self._has_agent = True
+        return json.loads(self._execute(f"print(json.dumps({function}(*{arguments!r})))").splitlines()[-1])
 
-    def call_slowly(self, function: str, *arguments: object, seconds: float) -> Any:
-        """Call a function that may outlast the watchdog."""
-        self._execute(FEEDING_TIMER)
-        result = self.call(function, *arguments, seconds=seconds)
-        self._execute("if timer: timer.deinit()")
-        return result
+    def rehearse(self, slot: str) -> list[float]:
+        """Try a slot with the heap to itself, as at boot. Gives the seconds of each stage of a window."""
+        self.clear()
+        reply = self._execute(REHEARSAL.format(slot=slot, garbage=slots.GARBAGE_BYTES), REHEARSAL_SECONDS)
+        self.clear()
+        return json.loads(reply.splitlines()[-1])
 
     def write(self, path: str, contents: bytes) -> None:
         """Write a file, and read it back."""
@@ -68,20 +78,21 @@ class Connection:
             raise CheckFailed(f"{path} read back differently from how it was written. Flash again.")
 
     def take_over(self) -> None:
-        """Stop what the board is running, clear its memory, and load the agent."""
         for _ in range(ATTEMPTS):
-            # mpremote prints whatever it received when it gives up.
-            with suppress(TransportError), redirect_stdout(io.StringIO()):
-                self._transport.enter_raw_repl(timeout_overall=PROMPT_SECONDS)
-                self._transport.exec(WATCHDOG)
-                break
-        else:
-            raise InputError(
-                "no MicroPython prompt answers here. Install MicroPython with ulab first (docs/boards.md); "
-                "for a Raspberry Pi, use `vibdiag bundle --target pi`."
-            )
-        for source in (Path(slots.__file__), Path(__file__).with_name("agent.py")):
-            self._execute(source.read_text(encoding="utf-8"))
+            with suppress(TransportError):
+                return self.clear()
+        raise InputError(
+            "no MicroPython prompt answers here. Install MicroPython with ulab first (docs/boards.md); "
+            "for a Raspberry Pi, use `vibdiag bundle --target pi`."
+        )
+
+    def clear(self) -> None:
+        """Stop what the board is running, and empty its memory."""
+        self._has_agent = False
+        # mpremote prints whatever it received when it gives up.
+        with redirect_stdout(io.StringIO()):
+            self._transport.enter_raw_repl(timeout_overall=PROMPT_SECONDS)
+        self._transport.exec(WATCHDOG)
 
     def restart(self, stop_watchdog: bool) -> None:
         """Only a hard reset stops a watchdog, but it also drops a USB port for a moment."""

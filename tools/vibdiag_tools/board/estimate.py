@@ -7,40 +7,46 @@ from vibdiag_edge.channel import fft_size
 from vibdiag_edge.features import module_of
 from vibdiag_edge.model import Model
 
-# Of the board's speed probe, `agent.speed`. A board's time for a window is scaled from it.
-INSTRUCTIONS_PER_ROUND = 88_500
 KB = 1024
+# Of the speed test, `agent.speed`. A board's time for a window is scaled from its time for that.
+INSTRUCTIONS_PER_ROUND = 59_500
+# The gateway's own code and buffers.
+GATEWAY_MEMORY = 55 * KB
 
 
 def instructions(model: Model) -> float:
     """For one window."""
-    return sum(_channel_instructions(names, model.window) for names in _features_by_channel(model))
-
-
-def model_memory(model: Model, float_bytes: int) -> int:
-    """The smallest heap in which the runtime, the model and one window's work fit."""
-    names = model.features
-    arrays = len(model.channels) + 4 + 12 * any(map(module_of, names))
-    histogram = 16_000 * any("fuzzy" in name for name in names)
-    floats = arrays * model.window + 3 * fft_size(model.window) + histogram
-    return 50 * KB + 2 * model.size + floats * float_bytes
-
-
-def _features_by_channel(model: Model) -> list[list[str]]:
     channels: list[list[str]] = [[] for _ in model.channels]
     for feature in model.features:
         name, _, channel = feature.partition("@")
         channels[int(channel or 0)].append(name)
-    return channels
+    settings = model.description["settings"]
+    return 0.8e6 + sum(
+        _channel_instructions(names, model.window, "svr" in learned)
+        for names, learned in zip(channels, settings, strict=True)
+    )
 
 
-def _channel_instructions(names: list[str], window: int) -> float:
-    per_sample = 400 + 6500 * ("isc_svd_entropy" in names)
-    fixed = 600_000
-    for name in names:
-        if "fuzzy" in name:
-            per_sample, fixed = per_sample + 2500, fixed + 2_000_000
-        if "approximate" in name:
-            per_sample += 70 * window
-    per_sample += 17_000 * max((int(name[2]) for name in names if module_of(name) == "lmd"), default=0)
-    return fixed + per_sample * window + 300 * fft_size(window)
+def model_memory(model: Model, float_bytes: int) -> int:
+    """The smallest heap that holds the runtime, the model, a window, and the work of judging it."""
+    modules = set(map(module_of, model.features))
+    # The samples, the taper and the FFT's scratchpad stay. A decomposition takes one channel at a time.
+    lasting = (len(model.channels) + 1) * model.window + 2 * fft_size(model.window)
+    passing = max(
+        (2_000 + 10 * model.window) * ("lcd" in modules),
+        (18_000 + 10 * model.window) * ("lmd" in modules),
+        21_000 * any("fuzzy" in name for name in model.features),
+    )
+    return 36 * KB + int(1.3 * model.size) + (lasting + passing) * float_bytes
+
+
+def _channel_instructions(names: list[str], window: int, predicts_ends: bool) -> float:
+    product_functions = max((int(name[2]) for name in names if module_of(name) == "lmd"), default=0)
+    return (
+        (0.25e6 + 600 * fft_size(window))
+        + 5_700 * window * ("isc_svd_entropy" in names)
+        + (2e6 + 2_400 * window) * sum("fuzzy" in name for name in names)
+        + 6_400 * window * product_functions
+        + 24e6 * predicts_ends
+        + 30 * window**2 * sum("approximate" in name for name in names)
+    )

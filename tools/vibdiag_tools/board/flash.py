@@ -1,9 +1,11 @@
 """Installing a bundle so that a power cut at any moment leaves the old version or the new one."""
 
+import base64
 import json
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from vibdiag.errors import CheckFailed, InputError
 from vibdiag.progress import track
@@ -13,7 +15,7 @@ from vibdiag_firmware.slots import checksum_of
 from vibdiag_tools import link
 from vibdiag_tools.board import bundle as bundles
 from vibdiag_tools.board import checks
-from vibdiag_tools.board.bundle import Bundle
+from vibdiag_tools.board.bundle import CONFIG, Bundle
 from vibdiag_tools.board.connection import BoardError, Connection, await_port, connected
 
 # This text must never change: there is no safe way to replace main.py on FAT.
@@ -27,7 +29,6 @@ except Exception:
 main()
 '''
 BOOT, SPARE, INCOMING = "vibdiag/boot.py", "vibdiag/spare.py", "vibdiag/incoming"
-REHEARSAL_SECONDS = 180
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Flashed:
     kept_main_as: str | None
 
     def summary(self) -> str:
-        pace = f"{1000 * self.seconds_per_window:.0f} ms a window" if self.seconds_per_window else "no model"
+        pace = f"{1000 * self.seconds_per_window:.1f} ms a window" if self.seconds_per_window else "no model"
         kept = f"; your main.py is now {self.kept_main_as}" if self.kept_main_as else ""
         return (
             f"{self.port}: running version {self.version} from slot {self.slot} "
@@ -51,11 +52,22 @@ class Flashed:
         )
 
 
+class Slot(NamedTuple):
+    """A sealed slot, as `agent.survey` gives it."""
+
+    folder: str
+    sequence: int
+    version: str
+    damaged: list[str]
+    started: bool
+
+
 def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = False) -> Flashed:
     """Check the board, install `bundle`, restart, and see that it runs.
 
-    `overwrite` allows replacing a main.py of the user's, of which a copy is kept. `force` goes ahead where
-    the model is estimated to be too large or too slow; it must still pass its self-test on the board.
+    A bundle made with no config takes over the board's. `overwrite` allows replacing a main.py of the
+    user's, of which a copy is kept. `force` goes ahead where the model is estimated to be too large or too
+    slow; it must still pass its self-test on the board.
     """
     with connected(port) as board:
         foreign_main = _has_foreign_main(board)
@@ -65,11 +77,14 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
                 "a copy is kept on the board."
             )
         survey = board.call("survey")
-        files = bundle.files(survey["bytecode"])
-        checksums = {name: checksum_of(contents) for name, contents in files.items()}
-        version = checksum_of(json.dumps(checksums, sort_keys=True).encode())[:8]
-        slot, installed = _choose_slot(survey, version)
+        sealed = [Slot(*entry) for entry in survey["slots"]]
+        if sealed and bundle.config is None:
+            bundle = _with_config_of(board, _best(sealed), bundle)
+        files = bundle.files(survey["bytecode"]) | ({CONFIG: bundle.config} if bundle.config else {})
+        seal = _seal(files, sealed)
+        slot, installed = _choose_slot(sealed, seal["version"])
         present = board.call("inventory", slot)
+
         checks.check_ulab(board, bundle, port)
         reusable = [size for size, _ in (present | board.call("inventory", DATA_FOLDER)).values()]
         checks.check_space(survey, bundle, list(map(len, files.values())), reusable)
@@ -77,22 +92,18 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
             checks.check_model(board, bundle, port, force)
 
         written = 0 if installed else _fill(board, slot, files, present)
-        stages = _rehearse(board, slot, bundle)
+        seconds = _rehearse(board, slot, bundle)
         if not installed:
-            sequence = max((entry[1] for entry in survey["slots"]), default=0) + 1
-            seal = {"sequence": sequence, "version": version, "files": checksums}
             board.write(slot + slots.SEAL, slots.with_checksum(json.dumps(seal).encode()))
         _install_boot_file(board)
         kept_main_as = _keep_main(board) if foreign_main else None
-        if board.call("checksum", "main.py") != checksum_of(MAIN):
-            board.write(INCOMING, MAIN)
-            board.call("rename", INCOMING, "main.py")
+        _install_main(board)
         hard_reset = not bundle.settings["watchdog"]["enabled"]
         board.restart(stop_watchdog=hard_reset)
     if hard_reset:
         await_port(port)
-    _confirm(port, version, sum(stages))
-    return Flashed(port, survey["name"], slot[-1], version, written, sum(stages) or None, kept_main_as)
+    _confirm(port, seal["version"], seconds or 0.0)
+    return Flashed(port, survey["name"], slot[-1], seal["version"], written, seconds, kept_main_as)
 
 
 def _has_foreign_main(board: Connection) -> bool:
@@ -100,18 +111,36 @@ def _has_foreign_main(board: Connection) -> bool:
     return board.call("checksum", "main.py") not in ours and board.call("has_code", "main.py")
 
 
-def _choose_slot(survey: dict, version: str) -> tuple[str, bool]:
-    """The slot to use, and whether it holds `version` already. The best one to fall back on is spared."""
-    if not survey["slots"]:
+def _best(sealed: list[Slot]) -> Slot:
+    """The one to fall back on: whole, or at least with whole code; and known to start."""
+    return min(sealed, key=lambda slot: (bool(slot.damaged), slot.damaged != [slots.MODEL], not slot.started))
+
+
+def _with_config_of(board: Connection, slot: Slot, bundle: Bundle) -> Bundle:
+    """A new model must not cost a gateway its sensor and its alarm pin."""
+    if CONFIG in slot.damaged:
+        raise InputError("the board's copy of its settings is damaged. Give them with --config.")
+    contents = base64.b64decode(board.call("fetch", f"{slot.folder}/{CONFIG}"))
+    return bundle.with_config(contents) if contents else bundle
+
+
+def _seal(files: dict[str, bytes], sealed: list[Slot]) -> dict[str, Any]:
+    checksums = {name: checksum_of(contents) for name, contents in files.items()}
+    return {
+        "sequence": max((slot.sequence for slot in sealed), default=0) + 1,
+        "version": checksum_of(json.dumps(checksums, sort_keys=True).encode())[:8],
+        "files": checksums,
+    }
+
+
+def _choose_slot(sealed: list[Slot], version: str) -> tuple[str, bool]:
+    """The slot to use, and whether it holds `version` already."""
+    if not sealed:
         return slots.SLOTS[0], False
-    newest, _, newest_version, broken = survey["slots"][0]
-    if newest_version == version and not broken:
-        return newest, True
-    spared = min(
-        survey["slots"],
-        key=lambda entry: (bool(entry[3]), entry[3] != [slots.MODEL], entry[0] not in survey["started"]),
-    )[0]
-    return next(slot for slot in slots.SLOTS if slot != spared), False
+    newest = sealed[0]
+    if newest.version == version and not newest.damaged:
+        return newest.folder, True
+    return next(folder for folder in slots.SLOTS if folder != _best(sealed).folder), False
 
 
 def _fill(board: Connection, slot: str, files: dict[str, bytes], present: dict[str, list]) -> int:
@@ -127,14 +156,15 @@ def _fill(board: Connection, slot: str, files: dict[str, bytes], present: dict[s
     return sum(map(len, changed.values()))
 
 
-def _rehearse(board: Connection, slot: str, bundle: Bundle) -> list[float]:
+def _rehearse(board: Connection, slot: str, bundle: Bundle) -> float | None:
+    """Gives the seconds that a window takes, if there is a model."""
     try:
-        stages = board.call_slowly("rehearse", slot, seconds=REHEARSAL_SECONDS)
+        stages = board.rehearse(slot)
     except BoardError as error:
         advice = f" {checks.SMALLER}" if "MemoryError" in str(error) else ""
         raise CheckFailed(f"{error}. This version was not switched on.{advice}") from error
     checks.check_watchdog(bundle, max(stages, default=0.0))
-    return stages
+    return sum(stages) if stages else None
 
 
 def _install_boot_file(board: Connection) -> None:
@@ -147,6 +177,12 @@ def _install_boot_file(board: Connection) -> None:
     if present is not None:
         board.call("rename", BOOT, SPARE)
     board.call("rename", INCOMING, BOOT)
+
+
+def _install_main(board: Connection) -> None:
+    if board.call("checksum", "main.py") != checksum_of(MAIN):
+        board.write(INCOMING, MAIN)
+        board.call("rename", INCOMING, "main.py")
 
 
 def _keep_main(board: Connection) -> str:

@@ -122,7 +122,7 @@ def emulate(
     """Run an emulated gateway until Ctrl-C. The first line printed is its serial port."""
     from vibdiag_tools.emulators import emulated
 
-    signals.signal(signals.SIGTERM, signals.default_int_handler)
+    on_terminate = signals.signal(signals.SIGTERM, signals.default_int_handler)
     try:
         with emulated(target.value, model, state, signal, config, rate, channels) as port:
             print(port, flush=True)
@@ -132,4 +132,6 @@ def emulate(
                 time.sleep(0.2)
     except KeyboardInterrupt:
         return
+    finally:
+        signals.signal(signals.SIGTERM, on_terminate)
     raise CheckFailed("the emulator stopped by itself.")

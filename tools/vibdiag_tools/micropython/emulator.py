@@ -1,24 +1,27 @@
 """A MicroPython board behind a pseudo-terminal."""
 
+import fcntl
 import os
 import subprocess
 import tty
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import accumulate
 from pathlib import Path
 
-from vibdiag.errors import CheckFailed
+from vibdiag.errors import CheckFailed, InputError
 from vibdiag_tools.micropython import node
 
 STAND_INS = Path(__file__).parent / "standin"
+MOST_MEGABYTES = 64
 
 
 @contextmanager
 def powered_board(state: Path, signal: Path | None = None) -> Iterator[str]:
     """Boot a board whose flash is the folder `state`, and give its port. Leaving cuts the power."""
     program = node.command("board.mjs")
-    state.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
+        stack.enter_context(_claimed(state))
         board_end, host_end = os.openpty()
         # While the host's end is held open, programs can come and go without hanging up the line.
         stack.callback(os.close, host_end)
@@ -40,3 +43,22 @@ def powered_board(state: Path, signal: Path | None = None) -> Iterator[str]:
         if not (process.stdout and process.stdout.readline()):
             raise CheckFailed("the MicroPython emulator did not start. It needs Node 20 or later.")
         yield port
+
+
+@contextmanager
+def _claimed(state: Path) -> Iterator[None]:
+    state.mkdir(parents=True, exist_ok=True)
+    sizes = accumulate(path.lstat().st_size for path in state.rglob("*"))
+    if any(size > MOST_MEGABYTES << 20 for size in sizes):
+        raise InputError(
+            f"{state} holds over {MOST_MEGABYTES} MB, too much for a board. Choose another --state."
+        )
+    descriptor = os.open(state, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another emulator is using {state}. Choose another --state.") from None
+        yield
+    finally:
+        os.close(descriptor)

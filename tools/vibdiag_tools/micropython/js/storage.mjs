@@ -4,10 +4,15 @@ import fs from "node:fs";
 import { join, posix } from "node:path";
 
 export const FLASH = "/flash";
-const O_TRUNC = 512;
+const [EACCES, TRUNCATE] = [2, 512]; // as the build numbers them
 
 export function attachStorage(FS, folder) {
   copyIn(FS, folder, FLASH);
+  const onHost = (path) => {
+    const inside = posix.relative(FLASH, posix.resolve(FS.cwd(), path));
+    if (inside.split("/")[0] === "..") throw new FS.ErrnoError(EACCES);
+    return join(folder, inside);
+  };
   const after = (operation, mirror) => {
     const original = FS[operation];
     FS[operation] = (...values) => {
@@ -16,26 +21,26 @@ export function attachStorage(FS, folder) {
       return result;
     };
   };
-  const onHost = (path) => join(folder, posix.relative(FLASH, posix.resolve(FS.cwd(), path)));
-  const inFlash = (stream) => stream.path.startsWith(`${FLASH}/`) && stream.isWrite;
   const descriptors = new Map();
 
   after("open", (stream, path, flags) => {
-    if (!inFlash(stream)) return;
-    const { O_CREAT, O_WRONLY, O_TRUNC: truncate } = fs.constants;
-    descriptors.set(stream, fs.openSync(onHost(path), O_CREAT | O_WRONLY | (flags & O_TRUNC ? truncate : 0)));
+    if (!stream.isWrite) return;
+    const { O_CREAT, O_WRONLY, O_TRUNC } = fs.constants;
+    descriptors.set(stream, fs.openSync(onHost(path), O_CREAT | O_WRONLY | (flags & TRUNCATE ? O_TRUNC : 0)));
   });
   after("write", (count, stream, heap, offset) => {
-    if (inFlash(stream)) fs.writeSync(descriptors.get(stream), heap, offset, count, stream.position - count);
+    if (!descriptors.has(stream)) return;
+    fs.writeSync(descriptors.get(stream), heap, offset, count, stream.position - count);
   });
   after("close", (_, stream) => {
-    if (inFlash(stream)) fs.closeSync(descriptors.get(stream));
+    if (descriptors.has(stream)) fs.closeSync(descriptors.get(stream));
     descriptors.delete(stream);
   });
   after("rename", (_, from, to) => {
-    if (onHost(from) === onHost(to)) return;
-    fs.rmSync(onHost(to), { force: true, recursive: true });
-    fs.renameSync(onHost(from), onHost(to));
+    const [source, target] = [onHost(from), onHost(to)];
+    if (source === target) return;
+    fs.rmSync(target, { force: true, recursive: true });
+    fs.renameSync(source, target);
   });
   after("mkdir", (_, path) => fs.mkdirSync(onHost(path), { recursive: true }));
   after("rmdir", (_, path) => fs.rmdirSync(onHost(path)));

@@ -35,7 +35,7 @@ class Channel:
         self.settings = settings or {}
         self.cache: dict[str, Any] = {}
         self._statistics: tuple[float, float, float] | None = None
-        self.mean = mean = float(total(samples)) / len(samples)
+        self.mean = mean = compat.mean_of(samples)
         self.fault = self._screen() if math.isfinite(mean) else NOT_FINITE
 
     @property

@@ -116,6 +116,15 @@ def scratch(values: "Array", slot: int = 0) -> "Array":
     return copy
 
 
+def mean_of(values: "Array") -> float:
+    """ulab sums in order. Under a bias such as gravity's, that would lose a quiet machine's lowest bands."""
+    if not ULAB:
+        return float(total(values)) / len(values)
+    offsets = scratch(values)
+    offsets -= values[0]
+    return values[0] + total(offsets) / len(values)
+
+
 def fft_input(size: int, first: "Array") -> "Array":
     """A borrowed copy of `first`, padded with zeros, for `fft_power`. `scratch` up to `size` spares it."""
     length = len(first)

@@ -2,8 +2,8 @@
 
 import math
 
-from vibdiag_edge.compat import argmax, np
-from vibdiag_edge.novelty import Novelty
+from vibdiag_edge.compat import argmax
+from vibdiag_edge.novelty import INFINITY, Novelty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,17 +63,18 @@ class Judge:
         x = (features - self.mean) / self.scale
         scores, margin, mode = self.classifier.assess(x)
         judged = Judgement(scores, margin)
-        drift = self.novelty.drift
-        # Only a classifier that was fitted on the modes has `drift`, and can say which mode to compare with.
-        modes = [mode] if drift else self.novelty.modes_of(judged.nearest)
-        judged.scatter, judged.mode = min((self.novelty.scatter(profile, m), m) for m in modes)
-        judged.strangeness = judged.scatter
-        if drift and drift["radii"][mode] > 0:
-            offset = x - self.classifier.centres[mode]
-            moved = math.sqrt(np.dot(offset, offset)) / float(drift["radii"][mode])
-            judged.strangeness = min(
-                judged.scatter, max(moved, judged.scatter / float(drift["limits"][mode]))
-            )
+        judged.scatter = drifted = INFINITY
+        others = list(self.novelty.modes_of(judged.nearest))
+        # Only a classifier that was fitted on the modes has `drift`, and can say which mode to try first.
+        if self.novelty.drift:
+            others.remove(mode)
+            (judged.scatter, rise), judged.mode = self.novelty.compare(profile, mode), mode
+            drifted = self.novelty.drifted(mode, x - self.classifier.centres[mode], judged.scatter, rise)
+        # The features part classes, and need not part the modes of one class: if one fails, try the rest.
+        for other in others if judged.scatter > 1 else ():
+            scatter = self.novelty.compare(profile, other)[0]
+            judged.scatter, judged.mode = min((judged.scatter, judged.mode), (scatter, other))
+        judged.strangeness = min(judged.scatter, drifted)
         judged.weigh(self.description.get("confidence"))
         return judged
 

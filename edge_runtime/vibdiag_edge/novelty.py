@@ -3,7 +3,7 @@
 import math
 
 from vibdiag_edge.channel import fft_size
-from vibdiag_edge.compat import argmax, np
+from vibdiag_edge.compat import argmax, largest, np, scratch
 from vibdiag_edge.profile import STATISTICS
 
 TYPE_CHECKING = False
@@ -12,13 +12,16 @@ if TYPE_CHECKING:
 
     from vibdiag_edge.compat import Array
 
+INFINITY = float("inf")
 DEPARTURES = 3
 DECIBELS = 10 / math.log(10)  # per unit of log power
 
 
 def discounted(deviations: "Array", wander: "Array", step: float) -> "Array":
     """Take out most of the deviation along the rows of `wander`, in which a mode's bands move together."""
-    return deviations - np.dot(np.dot(deviations, wander.T) * (step * step), wander)
+    rest = np.dot(np.dot(deviations, wander.T) * -(step * step), wander)
+    rest += deviations
+    return rest
 
 
 class Novelty:
@@ -31,10 +34,19 @@ class Novelty:
     def modes_of(self, nearest: int) -> range:
         return range(self.tables["bounds"][nearest], self.tables["bounds"][nearest + 1])
 
-    def scatter(self, profile: "Array", mode: int) -> float:
-        """The root mean square deviation from the mode, as a share of the mode's limit."""
+    def compare(self, profile: "Array", mode: int) -> "tuple[float, float]":
+        """The root mean square deviation from the mode, as a share of its limit; and the largest rise."""
         rest = discounted(self._deviations(profile, mode), self.tables["wander"], self.tables["wander_step"])
-        return math.sqrt(np.dot(rest, rest) / len(rest)) / float(self.tables["limits"][mode])
+        scatter = math.sqrt(np.dot(rest, rest) / len(rest)) / float(self.tables["limits"][mode])
+        return scatter, float(largest(rest))
+
+    def drifted(self, mode: int, offset: "Array", scatter: float, rise: float) -> float:
+        """The share of its room to drift that a window takes up, at `offset` from the mode's features."""
+        radius = float(self.drift["radii"][mode])
+        if not radius:
+            return INFINITY
+        moved = math.sqrt(np.dot(offset, offset)) / radius
+        return max(moved, scatter / float(self.drift["limits"][mode]), rise / self.drift["rise"])
 
     def departures(self, profile: "Array", mode: int, description: "dict[str, Any]") -> "list[str]":
         """The bands or statistics that lie furthest from the mode's, in words."""
@@ -60,7 +72,8 @@ class Novelty:
 
     def _deviations(self, profile: "Array", mode: int) -> "Array":
         tables = self.tables
-        deviations = profile - tables["origin"]
+        deviations = scratch(profile)
+        deviations -= tables["origin"]
         deviations /= tables["spreads"]
         deviations /= tables["step"]
         deviations -= tables["centres"][mode]

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 KINDS = ("L", "LI", "Q", "QI")
 TINY = 1e-9
-INFINITY = float("inf")
 
 
 def terms(kind: str, predictors: "list[Any]") -> "list[tuple[Any, ...]]":
@@ -101,7 +100,7 @@ class Classifier:
         nearest = int(argmax(scores))
         own = float(by_class[nearest])
         mode = int(min(self.members[nearest], key=lambda mode: by_mode[mode]))
-        by_class[nearest] = INFINITY if len(by_class) > 1 else own
+        by_class[nearest] = float("inf") if len(by_class) > 1 else own
         return scores, math.log(smallest(by_class) / own), mode
 
     def _vote(self, errors: "Sequence[Array]") -> "tuple[Array, Array, Array]":

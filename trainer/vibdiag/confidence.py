@@ -10,9 +10,10 @@ from scipy.special import expit, log_expit
 from vibdiag_edge.judge import Judgement
 
 # Beliefs about the weights of Judgement.evidence, which decide where held-out errors are few:
-# no lead is an even chance, a lead raises it, and lying beyond the mode's own scatter lowers it.
-PRIOR = np.array([0.0, 3.0, -1.0])
-PRIOR_SPREADS = np.array([1.0, 2.0, 1.0])
+# no lead is an even chance, a lead raises it, and lying beyond the mode's own scatter lowers it, so
+# that a window that has drifted to midway between two classes is given neither name.
+PRIOR = np.array([0.0, 3.0, -4.0])
+PRIOR_SPREADS = np.array([1.0, 2.0, 2.0])
 FEWEST_TRIALS = 8
 BOUNDS = [(None, None), (0, None), (None, 0)]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage, to_tree
+from scipy.cluster.hierarchy import fcluster, linkage, to_tree
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
@@ -16,8 +16,10 @@ from vibdiag.table import Table
 MOST_MODES = 12  # of one class
 FEWEST_ROWS = 5
 MOST_CLUSTERED = 300
-# Two modes differ by more than this many times the scatter between neighbouring windows.
+# In the root mean square over the profile, and in units of the scatter between windows: clusters are
+# further apart than SEPARATION, and conditions within ALIKE of each other are one mode.
 SEPARATION = 0.7
+ALIKE = 1.0
 SCATTER_FLOOR = 0.02
 HOPPING = 0.1  # changes between two clusters, per window of the smaller
 
@@ -28,7 +30,7 @@ class Modes:
 
     of_row: np.ndarray
     classes: np.ndarray  # each mode's class, as a number
-    names: list[str]  # each mode's condition, or "" if it was found by clustering
+    names: list[str]  # each mode's conditions, or "" if it was found by clustering
 
     def means(self, values: np.ndarray) -> np.ndarray:
         return group_means(values, self.of_row)
@@ -61,6 +63,7 @@ def find_modes(table: Table) -> Modes:
         conditions = table.conditions[rows]
         if len(set(conditions)) > MOST_MODES:
             conditions = np.full(len(rows), "")
+        conditions = _merged(conditions, table.profiles[rows])
         for condition in np.unique(conditions).tolist():
             cell = rows[conditions == condition]
             parts = np.zeros(len(cell), dtype=int) if condition else _lasting_clusters(table.rows(cell))
@@ -68,6 +71,18 @@ def find_modes(table: Table) -> Modes:
             classes += [number] * (parts.max() + 1)
             names += [condition] * (parts.max() + 1)
     return Modes(of_row, np.array(classes), names)
+
+
+def _merged(conditions: np.ndarray, profiles: np.ndarray) -> np.ndarray:
+    """Named conditions that hardly differ, such as two days or two light loads, become one."""
+    names, codes = np.unique(conditions, return_inverse=True)
+    if len(names) < 2 or "" in names:
+        return conditions
+    centres = group_means(profiles, codes)
+    scatter = np.sqrt((profiles - centres[codes]).var(axis=0) + SCATTER_FLOOR)
+    tree = linkage(centres / scatter / np.sqrt(len(scatter)), "complete")
+    groups = fcluster(tree, ALIKE, "distance")
+    return np.array([", ".join(names[groups == group]) for group in groups])[codes]
 
 
 def _lasting_clusters(table: Table) -> np.ndarray:
@@ -78,7 +93,12 @@ def _lasting_clusters(table: Table) -> np.ndarray:
     hops = np.zeros((len(sizes), len(sizes)))
     np.add.at(hops, (parts[:-1][follows], parts[1:][follows]), 1)
     hopping = hops + hops.T > np.maximum(HOPPING * np.minimum.outer(sizes, sizes), 1)
-    return connected_components(hopping)[1][parts]
+    parts = connected_components(hopping)[1][parts]
+    # A few stray windows belong with the rest of their recording.
+    for rows in np.split(parts, 1 + np.flatnonzero(~follows)):
+        counts = np.bincount(rows)
+        rows[counts[rows] < FEWEST_ROWS] = counts.argmax()
+    return np.unique(parts, return_inverse=True)[1]
 
 
 def _clusters(profiles: np.ndarray) -> np.ndarray:
@@ -86,14 +106,16 @@ def _clusters(profiles: np.ndarray) -> np.ndarray:
     sample = profiles[thinned(len(profiles), MOST_CLUSTERED)]
     if len(sample) < 2 * FEWEST_ROWS:
         return np.zeros(len(profiles), dtype=int)
-    gaps = cdist(sample, sample, "sqeuclidean")
-    np.fill_diagonal(gaps, np.inf)
-    scatter = np.sqrt(((sample - sample[gaps.argmin(axis=1)]) ** 2).mean(axis=0) / 2 + SCATTER_FLOOR)
+    # A row's fourth nearest is still of its own cluster, and less of a lucky match than the nearest.
+    neighbours = cdist(sample, sample, "sqeuclidean").argsort(axis=1)[:, FEWEST_ROWS - 1]
+    scatter = np.sqrt(((sample - sample[neighbours]) ** 2).mean(axis=0) / 2 + SCATTER_FLOOR)
     centres = _distinct_centres(sample / scatter)
     # In hundreds of dimensions fuzzy c-means drifts to the grand mean, so it works in the centres' span.
     span = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[2][: max(len(centres) - 1, 1)].T
     settled = fuzzy_c_means(sample / scatter @ span, centres @ span, tolerance=1e-2)
-    return np.unique(memberships(profiles / scatter @ span, settled).argmax(axis=1), return_inverse=True)[1]
+    shares = memberships(profiles / scatter @ span, settled)
+    sizes = np.bincount(shares.argmax(axis=1), minlength=len(settled))
+    return shares[:, sizes >= min(FEWEST_ROWS, sizes.max())].argmax(axis=1)
 
 
 def _distinct_centres(z: np.ndarray) -> np.ndarray:
@@ -104,9 +126,10 @@ def _distinct_centres(z: np.ndarray) -> np.ndarray:
         node = pending.pop(int(np.argmax([node.dist for node in pending])))
         if node.count < FEWEST_ROWS:
             continue
-        # Ward's height is the centres' distance times sqrt(2 / chance), and chance alone parts them a little.
-        chance = 1 / node.left.count + 1 / node.right.count
-        apart = (node.dist**2 / 2 / z.shape[1] - 1) * chance > SEPARATION**2
+        # Half the squared height is the sum of squares that the split explains. Splitting mere noise
+        # explains about 2/pi of its largest singular value's square.
+        explained = node.dist**2 / 2 - 2 / np.pi * (np.sqrt(node.count) + np.sqrt(z.shape[1])) ** 2
+        apart = explained * (1 / node.left.count + 1 / node.right.count) / z.shape[1] > SEPARATION**2
         branches = [branch for branch in (node.left, node.right) if branch.count >= FEWEST_ROWS]
         if apart and branches and len(found) + len(pending) + len(branches) <= MOST_MODES:
             pending += branches

@@ -20,14 +20,15 @@ FOLDS = 3
 # A limit lies this many standard deviations above the mean log distance of held-out windows.
 DEVIATIONS = 2.75
 PRIOR_ROWS = 20
-LEAST_LIMIT = 0.7
 # In the features, a mode's windows stay within this many spreads. A drifting one may go a share of the
 # gap to the next class further, but has to keep clear of that class...
 MODE_RADIUS = 5.0
 DRIFT_SHARE = 0.25
 # ...while its profile stays within these multiples of that class's distance, and of its own limit.
+# A band that rises by more than DRIFT_RISE spreads is a new tone or resonance, not drift.
 DRIFT_GAPS = 1.5
 DRIFT_LIMITS = 2.5
+DRIFT_RISE = 6.0
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,15 @@ class _Metric:
     centres: np.ndarray
     spreads: np.ndarray
     wander: np.ndarray
+    leeway: float  # the distance that changes unseen in the recordings would make
 
     @classmethod
     def of(cls, profiles: np.ndarray, modes: np.ndarray, bands: list[list[int]]) -> Self:
         centres = group_means(profiles, modes)
         residuals = profiles - centres[modes]
         unseen = SPEED_SHARE * (speed_changes(bands, centres) ** 2).mean(axis=0)
-        spreads = np.sqrt((residuals**2).mean(axis=0) + unseen + variance_floor(bands, len(unseen), FLOOR))
+        unseen += variance_floor(bands, len(unseen), FLOOR)
+        spreads = np.sqrt((residuals**2).mean(axis=0) + unseen)
         _, sizes, directions = randomized_svd(
             residuals / spreads,
             WANDER_DIRECTIONS,
@@ -53,7 +56,8 @@ class _Metric:
         )
         # Along each direction, `discounted` is to leave what one of unit spread would have.
         discounts = 1 - 1 / np.maximum(sizes / np.sqrt(len(residuals)), 1)
-        return cls(centres, spreads, directions * np.sqrt(discounts)[:, None])
+        leeway = np.sqrt(np.mean(unseen / spreads**2))
+        return cls(centres, spreads, directions * np.sqrt(discounts)[:, None], leeway)
 
     def whitened(self, profiles: np.ndarray) -> np.ndarray:
         """Coordinates in which the distance is the Euclidean one."""
@@ -92,18 +96,18 @@ def _limits(table: Table, modes: Modes, metric: _Metric) -> np.ndarray:
             fold = _Metric.of(table.profiles[train], numbers, table.bands)
             residuals = table.profiles[test] - fold.centres[np.searchsorted(known, of_row[test])]
             distances[test], held[test] = np.linalg.norm(fold.whitened(residuals), axis=1), True
-    logs = np.log(np.maximum(distances, LEAST_LIMIT / 2))
+    logs = np.log(np.maximum(distances, metric.leeway / 2))
     # A mode too small to hold anything out of is taken to be like the others.
     logs[~held] = np.maximum(logs[~held], np.median(logs))
     means, counts = modes.means(logs), np.bincount(of_row)
     squares = (logs - means[of_row]) ** 2
     variances = (counts * modes.means(squares) + PRIOR_ROWS * squares.mean()) / (counts + PRIOR_ROWS)
-    return np.maximum(np.exp(means + DEVIATIONS * np.sqrt(variances)), LEAST_LIMIT)
+    return np.maximum(np.exp(means + DEVIATIONS * np.sqrt(variances)), metric.leeway)
 
 
 def _drift(
     table: Table, modes: Modes, metric: _Metric, limits: np.ndarray, feature_centres: np.ndarray
-) -> dict[str, np.ndarray]:
+) -> dict[str, Any]:
     """How far each mode may drift, as under a new load: in the features, and in multiples of its limit.
 
     A mode far from every other class is given room. The healthy class is not: a fault begins as a drift.
@@ -118,4 +122,5 @@ def _drift(
     return {
         "radii": np.clip(room - MODE_RADIUS, 0, MODE_RADIUS + DRIFT_SHARE * room),
         "limits": np.clip(widening, 1, DRIFT_LIMITS),
+        "rise": DRIFT_RISE,
     }

@@ -10,19 +10,21 @@ from vibdiag.export.graph import Tensor
 
 def judge(description: dict[str, Any], x: Tensor, profile: Tensor, assessed: Assessment) -> dict[str, Tensor]:
     tables, drift = description["novelty"], description["novelty"]["drift"]
-    scatters = _scatters(tables, profile)
+    rests = _rests(tables, profile)
+    scatters = rests.squared().mean(keep=False).op("Sqrt") / tables["limits"]
     modes = np.arange(len(tables["limits"]))
+    bounds = np.array(tables["bounds"])[:, None]
+    of_class = best(assessed.scores).look_up((bounds[:-1] <= modes) & (modes < bounds[1:]), bool)
+    novelty = scatter = of_class.op("Where", scatters, np.inf).min()
     if drift and assessed.mode:
         mode = assessed.mode
-        scatter = mode.look_up(modes[:, None] == modes, bool).op("Where", scatters, np.inf).min()
+        own = mode.look_up(modes[:, None] == modes, bool)
+        first, rise = (own.op("Where", each, np.inf).min() for each in (scatters, rests.max(keep=False)))
+        scatter = (first > 1).op("Where", scatter, first)
         radius = mode.look_up(drift["radii"][:, None])
         moved = (x - mode.look_up(description["classifier"]["centres"])).squared().sum().op("Sqrt") / radius
-        drifted = moved.op("Max", scatter / mode.look_up(drift["limits"][:, None]))
+        drifted = moved.op("Max", first / mode.look_up(drift["limits"][:, None]), rise / drift["rise"])
         novelty = (radius > 0).op("Where", scatter.op("Min", drifted), scatter)
-    else:
-        bounds = np.array(tables["bounds"])[:, None]
-        own = best(assessed.scores).look_up((bounds[:-1] <= modes) & (modes < bounds[1:]), bool)
-        novelty = scatter = own.op("Where", scatters, np.inf).min()
     if len(description["classes"]) == 1:
         return {"novelty": novelty}
     constant, per_margin, per_scatter = description["confidence"]["weights"]
@@ -31,10 +33,9 @@ def judge(description: dict[str, Any], x: Tensor, profile: Tensor, assessed: Ass
     return {"novelty": novelty.op("Max", confidence * -2 + 2), "confidence": confidence}
 
 
-def _scatters(tables: dict[str, Any], profile: Tensor) -> Tensor:
-    """(batch, modes): the distance from each mode, as a share of its limit."""
+def _rests(tables: dict[str, Any], profile: Tensor) -> Tensor:
+    """(batch, modes, profile): the deviations from each mode, once its wander is discounted."""
     wander = tables["wander"].astype(float) * tables["wander_step"]
     scaled = ((profile - tables["origin"]) / tables["spreads"]).reshape(0, 1, -1)
     deviations = scaled - tables["centres"].astype(float) * tables["step"]
-    rest = deviations - deviations @ wander.T @ wander
-    return rest.squared().mean(keep=False).op("Sqrt") / tables["limits"]
+    return deviations - deviations @ wander.T @ wander

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+import vibdiag
+import vibdiag_edge
+from machines import RATE, TONES, WINDOW, signal, write_machine
+from profiles import make_table
+from vibdiag import pipeline
+from vibdiag.data import recordings_for, save_recording
+from vibdiag.diagnosis import evaluate
+from vibdiag.recipes import RECIPES, Options
+
+FIELD = RECIPES["field"]
+
+
+def corners(count, gap):
+    """Classes that are all equally far apart, which no five numbers can keep so."""
+    return make_table([(f"class{k}", "one", gap * np.eye(40)[k]) for k in range(count)], rows=40)
+
+
+def test_auto_takes_more_than_five_features_only_where_they_pay():
+    assert len(pipeline.fit(corners(4, 10), FIELD, Options("auto")).description["features"]) == 5
+    assert 5 < len(pipeline.fit(corners(16, 5), FIELD, Options("auto")).description["features"]) <= 16
+
+
+def test_more_features_are_advised_only_where_they_pay():
+    for table, advised in ((corners(16, 5), True), (corners(3, 2), False)):
+        accuracy = pipeline.held_out_accuracy(table, FIELD, Options())
+        assert accuracy < 0.99 and bool(pipeline.richer(table, FIELD, Options(), accuracy)) == advised
+
+
+def test_named_features_are_used_as_named(tmp_path):
+    model = vibdiag.train(write_machine(tmp_path), window=WINDOW, features="band_ratio_low,rms").model
+    assert (model.features, model.description["signatures"]) == (["band_ratio_low", "rms"], None)
+
+
+def test_unnamed_speeds_are_learned_and_the_user_is_told_to_name_them(tmp_path):
+    speeds = (0.5, 0.8, 1.3)
+    for label, hertz in TONES.items():
+        for speed in speeds:
+            save_recording(tmp_path / label / f"{speed}.wav", signal(hertz * speed, 12 * WINDOW), RATE)
+    trained = vibdiag.train(tmp_path, window=WINDOW)
+    assert "condition column" in " ".join(trained.validation.advice())
+    for label, hertz in TONES.items():
+        fresh = [signal(hertz * speed, seed=seed) for speed in speeds for seed in range(5, 25)]
+        assert np.mean([trained.model.classify(window).verdict == label for window in fresh]) >= 0.95
+
+
+def scored(data, trained, task):
+    model = vibdiag_edge.load(trained(task))
+    return model, evaluate(model, recordings_for(model, data / f"{task}.test.csv"))
+
+
+@pytest.mark.parametrize(
+    ("task", "most_unknown", "most_bytes"),
+    [
+        ("bearing-few", 0.02, 8000),
+        ("bearing-load", 0.15, 8000),
+        ("motor", 0.02, 40_000),
+        ("pump", 0.02, 40_000),
+    ],
+)
+def test_known_classes_of_real_machines_are_named(data, trained, task, most_unknown, most_bytes):
+    model, scores = scored(data, trained, task)
+    assert len(model.features) == 5 and model.size <= most_bytes
+    assert scores.accuracy >= 0.98 and scores.called("unknown") <= most_unknown
+
+
+@pytest.mark.parametrize(("task", "least_unknown"), [("bearing-unseen", 0.95), ("motor-unseen", 0.85)])
+def test_new_faults_of_real_machines_are_unknown(data, trained, task, least_unknown):
+    model, scores = scored(data, trained, task)
+    new = type(scores).of(row for row in scores.counts.elements() if row[0] not in model.classes)
+    assert new.called("unknown") >= least_unknown and new.called("normal") == 0
+
+
+def test_an_unseen_speed_of_a_real_pump_gets_few_wrong_names(data, trained):
+    assert scored(data, trained, "pump-speed")[1].wrong <= 0.2

@@ -141,10 +141,14 @@ def _is_rail(samples: "Array", extreme: int, across: float) -> bool:
     depth = scratch(samples)
     depth -= rail
     depth /= across
-    on_rail = depth <= RAIL_WIDTH
-    at_rail = len(np.nonzero(on_rail)[0])
+    pieces = [depth[start : start + compat.PIECE] for start in range(0, len(depth), compat.PIECE)]
+    at_rail = _count_up_to(RAIL_WIDTH, pieces)
     if at_rail < RAIL_SHARE * len(samples):
         return False
-    depth[on_rail] = 2.0
-    next_in = len(np.nonzero(depth <= smallest(depth) + RAIL_WIDTH)[0])
-    return at_rail > PILE_UP * next_in + CHANCE_REPEATS
+    for piece in pieces:
+        piece[piece <= RAIL_WIDTH] = 2.0
+    return at_rail > PILE_UP * _count_up_to(smallest(depth) + RAIL_WIDTH, pieces) + CHANCE_REPEATS
+
+
+def _count_up_to(limit: float, pieces: "list[Array]") -> int:
+    return sum(len(np.nonzero(piece <= limit)[0]) for piece in pieces)

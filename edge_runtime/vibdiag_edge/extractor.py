@@ -4,7 +4,6 @@ import math
 
 from vibdiag_edge.channel import CLIPPED, Channel
 from vibdiag_edge.compat import floats, np
-from vibdiag_edge.features import function, module_of
 from vibdiag_edge.profile import profile
 
 TYPE_CHECKING = False
@@ -39,9 +38,12 @@ class Extractor:
         self.signatures = description.get("signatures")
         self.velocity: Any = description.get("velocity")
         self._plans: list[list[Any]] = [[] for _ in self.settings]
-        # Decompositions come last, when the spectrum is done with; LCD shares its work in this order.
-        for name in sorted(self.names, key=lambda name: (module_of(name) or "", name)):
-            if not (self.signatures and name in self.signatures["names"]):
+        named = [name for name in self.names if not (self.signatures and name in self.signatures["names"])]
+        if named:
+            from vibdiag_edge.features import function, module_of  # signatures alone need none of it
+
+            # Decompositions come last, when the spectrum is done with; LCD shares its work in this order.
+            for name in sorted(named, key=lambda name: (module_of(name) or "", name)):
                 kind, _, index = name.partition("@")
                 self._plans[int(index or 0)].append((name, function(kind)))
 

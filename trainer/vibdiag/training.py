@@ -5,12 +5,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Any
 
 import numpy as np
 
 import vibdiag_edge
 from vibdiag import modelfile, pipeline
+from vibdiag.agreement import checks
 from vibdiag.bands import profile_runs
 from vibdiag.dataset import Dataset, open_dataset
 from vibdiag.errors import InputError
@@ -20,17 +20,11 @@ from vibdiag.table import Table
 from vibdiag.validation import Validation, validate
 from vibdiag.velocity import standard_unit, velocity_table
 from vibdiag_edge import IDLE
-from vibdiag_edge.extractor import Extractor
-from vibdiag_edge.features import module_of
-from vibdiag_edge.judge import Judge
-from vibdiag_edge.model import Model, test_signal
+from vibdiag_edge.model import Model
 from vibdiag_edge.modelfile import MAGIC
 
 MOST_FEATURES = 32
 IDLE_SHARE = 0.1
-SPREAD_TOLERANCE = 0.01
-# One extremum more or less, by rounding, moves a decomposition's features by more than rounding does.
-DECOMPOSITION_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -103,7 +97,7 @@ def train(
         ),
         "held_out": {"by": validation.held_out, "accuracy": round(validation.scores.accuracy, 4)},
     }
-    content = modelfile.encode(description | _checks(description, fit.values(table)))
+    content = modelfile.encode(description | checks(description, fit.values(table)))
     return TrainedModel(
         content, vibdiag_edge.load_stream(io.BytesIO(content)), validation, dataset, table, fit
     )
@@ -154,21 +148,3 @@ def _idle_level(running: np.ndarray, idle: np.ndarray) -> float:
             f"{running.min():.3g}. Cut start-ups and stops from the recordings, or give idle another label."
         )
     return max(np.sqrt(loudest * running.min()), IDLE_SHARE * running.min())
-
-
-def _checks(description: dict[str, Any], values: np.ndarray) -> dict[str, Any]:
-    """What the self-test and replay hold a runtime to."""
-    fragile = np.array([module_of(name) is not None for name in description["features"]])
-    tolerances = SPREAD_TOLERANCE * values.std(axis=0) + 1e-4 * np.abs(values).mean(axis=0) + 1e-30
-    tolerances += fragile * DECOMPOSITION_TOLERANCE * np.abs(values).mean(axis=0)
-    level = float(np.float32(np.median(description["levels"])))
-    signal = test_signal(description["window"], len(description["channels"]), level)
-    scores = Judge(description).scores(values[:: 1 + len(values) // 500])
-    clearest = (2 * scores.max(axis=1) - scores.sum(axis=1)).argmax()
-    selftest = {
-        "level": level,
-        "features": Extractor(description).measure(signal).features,
-        "typical": values[clearest * (1 + len(values) // 500)],
-        "nearest": scores[clearest].argmax(),
-    }
-    return {"tolerances": tolerances, "selftest": selftest}

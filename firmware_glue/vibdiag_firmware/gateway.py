@@ -61,7 +61,7 @@ class Gateway:
         self.verdicts = self.captures = self.changed_at = self.judging_ms = 0
         self.fresh = False  # whether the window holds the whole capture that was last judged
         self.borrower: object = None
-        self._lent_at = self._lent_until = 0
+        self._judged_at = self._lent_until = 0
 
     def step(self) -> bool:
         """Do a little of everything, and say whether there was anything to do."""
@@ -99,10 +99,7 @@ class Gateway:
 
     def lend(self, borrower: object) -> None:
         """Stop capturing for a moment, so that the console can read the window or write over it."""
-        now = self.clock.ms()
-        if not self.borrower:
-            self._lent_at = now
-        self.borrower, self._lent_until = borrower, now + LEASE_MS
+        self.borrower, self._lent_until = borrower, self.clock.ms() + LEASE_MS
 
     def take_back(self) -> None:
         self.borrower = None
@@ -116,7 +113,7 @@ class Gateway:
     def _is_lent(self) -> bool:
         if self.borrower:
             now = self.clock.ms()
-            if now - self._lent_at > STALE_MS:
+            if now - self._judged_at > STALE_MS:
                 self.forget_state()
             if now > self._lent_until:
                 self.take_back()
@@ -130,6 +127,7 @@ class Gateway:
         self.captures += self.fresh
         result = self.result = self._judge() if self.fresh else Result(SENSOR_FAULT, outcome)
         self.verdicts += 1
+        self._judged_at = self.clock.ms()
         before = self.steady.state
         self.steady.add(result.verdict)
         if self.steady.state != before:

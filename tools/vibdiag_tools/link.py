@@ -59,6 +59,21 @@ class Link:
         if not (command.isascii() and command.isprintable()):
             raise InputError(f"{command!r} is not a console command: try help.")
         self._tag += 1
+        return self._exchange(command, timeout)
+
+    def await_answer(self, patience: float) -> None:
+        """Knock each second, as the gateway may be starting. One tag, so that a late answer counts too."""
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                self.send(b"\x15")  # Ctrl-U clears whatever was half typed.
+                list(self._exchange("clock", min(1.0, patience)))
+                return
+            except Garbled:
+                if time.monotonic() >= deadline:
+                    raise
+
+    def _exchange(self, command: str, timeout: float) -> Iterator[str]:
         tag = b"@%d" % self._tag
         self.send(seal(tag + b" " + command.encode()))
         deadline, has_begun = time.monotonic() + timeout, False
@@ -80,7 +95,7 @@ class Link:
                 deadline, has_begun = time.monotonic() + timeout, True
 
     def send(self, line: bytes) -> None:
-        """Send a bare line. An empty one stops `watch`, and ends whatever was half typed."""
+        """Send a bare line. An empty one stops `watch`."""
         try:
             self._port.write(line + b"\n")
         except serial.SerialTimeoutException:
@@ -111,7 +126,7 @@ def find_port() -> str:
 
 
 @contextmanager
-def connect(port: str | None = None, patience: float = 10.0, baud: int = BAUD) -> Iterator[Link]:
+def connect(port: str | None = None, patience: float = 15.0, baud: int = BAUD) -> Iterator[Link]:
     """Open a gateway's console, wait until it answers, and set its clock."""
     name = port or find_port()
     try:
@@ -122,7 +137,6 @@ def connect(port: str | None = None, patience: float = 10.0, baud: int = BAUD) -
         ) from error
     with opened:
         link = Link(opened)
-        link.send(b"\x15")
-        link.ask("clock", 0.5, patience)
+        link.await_answer(patience)
         link.ask(f"clock {round(time.time())}")
         yield link

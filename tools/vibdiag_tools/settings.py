@@ -106,7 +106,7 @@ def _read(path: Path) -> dict[str, Any]:
             "and a number takes a decimal point and no unit."
         ) from None
     if not given:
-        raise InputError("the file holds no settings. For the defaults, leave out --config.")
+        raise InputError("the file holds no settings.")
     return given
 
 

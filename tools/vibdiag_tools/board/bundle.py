@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import io
 import json
 import subprocess
 from functools import cache
@@ -14,8 +13,8 @@ import vibdiag_edge
 import vibdiag_firmware
 from vibdiag.errors import InputError
 from vibdiag_edge.features import module_of
-from vibdiag_edge.limits import MAX_MODEL_BYTES
 from vibdiag_firmware.board import MODEL, SETTINGS
+from vibdiag_tools.cli.options import load_model
 from vibdiag_tools.folders import save_bundle
 from vibdiag_tools.settings import load_settings
 
@@ -39,14 +38,8 @@ class Bundle:
     """A model, or none, with its settings and the code that runs them. Bad input is refused at once."""
 
     def __init__(self, model: Path | None = None, config: Path | None = None) -> None:
-        self.model: Any = None
-        self._data: dict[str, bytes] = {}
-        if model:
-            self._data[MODEL] = _read_model(model)
-            try:
-                self.model = vibdiag_edge.load_stream(io.BytesIO(self._data[MODEL]))
-            except vibdiag_edge.ModelError as error:
-                raise InputError(f"{model}: {error}") from error
+        self.model: Any = load_model(model) if model else None
+        self._data = {MODEL: model.read_bytes()} if model else {}
         self._configure(config)
 
     def with_config(self, contents: bytes) -> "Bundle":
@@ -87,18 +80,13 @@ class Bundle:
         save_bundle(folder, {"main.py": MAIN, **self.files()})
 
 
-def _read_model(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        return stream.read(MAX_MODEL_BYTES + 1)
-
-
 def _runs_from_slot(path: Path) -> bool:
     return path.relative_to(FIRMWARE).parts[0] not in ("linux", "sender.py", "slots.py")
 
 
 def _edge_modules(model: Any) -> set[str]:
     everything = {path.stem for path in EDGE.glob("*.py")}
-    wanted = set()
+    wanted: set[Any] = set()
     if model:
         wanted = {model.description["classifier"]["type"], *map(module_of, model.features)}
     return _with_imports((everything - _with_imports(ON_DEMAND)) | (wanted & everything))

@@ -154,7 +154,7 @@ def _open(port: str) -> SerialTransport:
             f"the port cannot be opened ({_why_closed(port) or 'busy'}). Check its name with "
             "`mpremote connect list`, and close any program that is using it."
         ) from error
-    transport.serial.timeout, transport.serial.write_timeout = 2, REPLY_SECONDS
+    transport.serial.timeout, transport.serial.write_timeout = PROMPT_SECONDS, REPLY_SECONDS
     return transport
 
 

@@ -3,13 +3,13 @@
 import fcntl
 import os
 import subprocess
-import tty
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from pathlib import Path
 
 from vibdiag.errors import CheckFailed, InputError
+from vibdiag_firmware.linux.ports import open_pty
 from vibdiag_tools.micropython import node
 
 STAND_INS = Path(__file__).parent / "standin"
@@ -22,11 +22,9 @@ def powered_board(state: Path, signal: Path | None = None) -> Iterator[str]:
     program = node.command("board.mjs")
     with ExitStack() as stack:
         stack.enter_context(_claimed(state))
-        board_end, host_end = os.openpty()
+        board_end, host_end = open_pty()
         # While the host's end is held open, programs can come and go without hanging up the line.
         stack.callback(os.close, host_end)
-        tty.setraw(host_end)
-        os.set_blocking(board_end, False)
         port = os.ttyname(host_end)
         arguments = [board_end, state.resolve(), STAND_INS, *([signal] if signal else [])]
         try:

@@ -27,7 +27,10 @@ class Session {
   #lastTick = 0;
 
   async start(cause) {
-    this.python = await startInterpreter((bytes) => repl.print(bytes), (imports) => this.#adapt(imports));
+    this.python = await startInterpreter(
+      (bytes) => repl.print(bytes),
+      (imports) => this.#adapt(imports),
+    );
     const { FS } = this.python;
     copyIn(FS, standIns, "/lib");
     if (signal) attachFile(FS, "/signal", signalFile);
@@ -41,7 +44,9 @@ class Session {
       expect_feed: (milliseconds) => void (watchdog.deadline = performance.now() + milliseconds),
       on_tick: (handler) => void (this.#onTick = handler),
       repeat: (step) => void (this.#step = step),
-      reset: () => { throw new Reset("hard"); },
+      reset: () => {
+        throw new Reset("hard");
+      },
     });
     this.python.runPython("__import__('power_on')");
     this.started = true;
@@ -80,16 +85,25 @@ class Session {
   #serve({ interruptible = this.started } = {}) {
     this.#lastServed = performance.now();
     if (this.#lastServed > watchdog.deadline) throw new Reset("watchdog");
-    if (this.#lastServed - this.#lastTick > TICK_MS) {
-      this.#lastTick = this.#lastServed;
-      if (this.#onTick) this.#attempt(this.#onTick);
-    }
+    if (this.#lastServed - this.#lastTick > TICK_MS) this.#tick();
     serial.exchange();
     const position = interruptible ? serial.input.indexOf(CTRL_C) : -1;
     if (position < 0) return true;
     serial.take(position + 1);
     this.python._module._mp_sched_keyboard_interrupt();
     return false;
+  }
+
+  #tick() {
+    this.#lastTick = this.#lastServed;
+    try {
+      this.#onTick?.();
+    } catch (error) {
+      if (error.name !== "PythonError") throw error;
+      // A Ctrl-C that lands in a timer's callback was meant for the program.
+      if (error.type === "KeyboardInterrupt") this.python._module._mp_sched_keyboard_interrupt();
+      else repl.print(Buffer.from(error.message));
+    }
   }
 
   #serveOften() {
@@ -104,13 +118,19 @@ class Session {
   #adapt(imports) {
     const { mp_js_ticks_ms: ticks, __syscall_poll: poll } = imports;
     imports.mp_js_ticks_ms = () => (this.#serveOften(), ticks());
-    imports.__syscall_poll = (streams, count, timeout) =>
-      poll(streams, count, 0) || (timeout && serial.doze(1), 0);
+    imports.__syscall_poll = (streams, count, timeout) => {
+      const ready = poll(streams, count, 0);
+      if (!ready && timeout) serial.doze(5);
+      return ready;
+    };
   }
 
   #attachLine(FS) {
     FS.getStream(0).stream_ops = {
-      poll: () => ((serial.input.length || this.#serve()) && serial.input.length ? POLLIN : 0),
+      poll: () => {
+        const interrupted = serial.input.length === 0 && !this.#serve();
+        return serial.input.length && !interrupted ? POLLIN : 0;
+      },
       read: (stream, heap, offset, length) => {
         while (serial.input.length === 0 || serial.input[0] === CTRL_C) {
           if (!this.#serve()) throw new FS.ErrnoError(EINTR);
@@ -129,7 +149,7 @@ class Session {
 const lifeline = `new (require("node:net").Socket)({ fd: 0 }).resume().on("close", () => process.kill(process.pid, 9))`;
 new Worker(lifeline, { eval: true, execArgv: [] }).unref();
 
-for (let cause = "power"; ; ) {
+for (let cause = "power"; ;) {
   const session = new Session();
   try {
     await session.start(cause);

@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from machines import RATE, WINDOW, signal
+from rig import as_lines, as_window_line
 from vibdiag_firmware import frames
 from vibdiag_tools import micropython
 from vibdiag_tools.settings import load_settings
@@ -39,7 +41,7 @@ class machine:
 UART = machine.UART
 sys.modules.update(time=time, machine=machine)
 import vibdiag_edge, vibdiag_firmware
-gateway = vibdiag_firmware.start(json.load(open("settings.json")), vibdiag_edge.load("model.vib"))
+gateway = vibdiag_firmware.start(json.load(open("settings")), vibdiag_edge.load("model.vib"))
 gateway.consoles, gateway.platform.wait = [], lambda: None
 def send(name, piece=1000):
     with open(name, "rb") as stream:
@@ -47,7 +49,7 @@ def send(name, piece=1000):
             gateway.step()
             UART.waiting = (UART.waiting + data)[:UART.size]
             time.now += 30
-    while gateway.step(): pass
+            while gateway.step(): pass
 """
 
 
@@ -55,11 +57,11 @@ def send(name, piece=1000):
 def board(model, model_path):
     settings = load_settings(None, "micropython", model)
     settings["alarm"]["pin"] = 15
-    files = {"settings.json": json.dumps(settings).encode(), "model.vib": model_path.read_bytes()}
+    files = {"settings": json.dumps(settings).encode(), "model.vib": model_path.read_bytes()}
     for name, hertz in {"normal": 110, "bearing": 630}.items():
         rows = signal(hertz, 6 * WINDOW, 2).T.reshape(-1, 128).tolist()
         files[name] = b"".join(frames.encode(n, row, 2, RATE, first=not n) for n, row in enumerate(rows))
-    return lambda script: json.loads(micropython.run(BOARD + script, files))
+    return lambda script, **more: json.loads(micropython.run(BOARD + script, files | more))
 
 
 def test_the_pin_starts_off_and_follows_the_state(board):
@@ -84,3 +86,17 @@ send("normal")
 print(json.dumps([gateway.captures, gateway.verdicts, gateway.source.dropped, gateway.state()]))
 """
     assert board(script) == [6, 6, 0, "normal"]
+
+
+@pytest.mark.parametrize("form", ["lines", "windows"])
+def test_text_from_a_uart(board, model, form):
+    settings = load_settings(None, "micropython", model)
+    settings["sensor"]["format"] = form
+    samples = signal(630, 18 * WINDOW, 2)
+    text = as_lines(samples) if form == "lines" else b"".join(map(as_window_line, np.hsplit(samples, 18)))
+    # Each piece takes 30 ms to arrive.
+    script = f"""
+send("text", {len(as_lines(samples[:, : RATE * 30 // 1000]))})
+print(json.dumps([gateway.state(), gateway.source.dropped]))
+"""
+    assert board(script, text=text, settings=json.dumps(settings).encode()) == ["bearing", 0]

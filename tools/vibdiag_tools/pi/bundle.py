@@ -13,7 +13,7 @@ import serial
 import vibdiag_edge
 import vibdiag_firmware
 from vibdiag.errors import InputError
-from vibdiag_edge.model import Model
+from vibdiag_tools.cli.options import load_model
 from vibdiag_tools.folders import save_bundle
 from vibdiag_tools.pi.install import CHECKSUMS, SYSTEM_FILES
 from vibdiag_tools.settings import Settings, load_settings
@@ -37,7 +37,7 @@ main(bundle)
 
 def write_bundle(folder: Path, model: Path | None, config: Path | None, numpy: str | None = None) -> None:
     """`numpy`, such as 3.11-aarch64, asks for a wheel for that Python and processor to be included."""
-    settings = load_settings(config, "pi", read_model(model))
+    settings = load_settings(config, "pi", load_model(model) if model else None)
     files = program(model, settings)
     files |= {name: (HERE / name).read_bytes() for name in ["install.py", *SYSTEM_FILES]}
     if not settings["watchdog"]["enabled"]:
@@ -56,13 +56,6 @@ def program(model: Path | None, settings: Settings) -> dict[str, bytes]:
         for path in folder.rglob("*.py"):
             files[f"lib/{path.relative_to(folder.parent).as_posix()}"] = path.read_bytes()
     return files | ({"model.vib": model.read_bytes()} if model else {})
-
-
-def read_model(path: Path | None) -> Model | None:
-    try:
-        return vibdiag_edge.load(path) if path else None
-    except vibdiag_edge.ModelError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _numpy_wheel(wanted: str) -> dict[str, bytes]:

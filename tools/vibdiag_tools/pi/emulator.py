@@ -16,7 +16,8 @@ from vibdiag.data import Recording, read_recordings, recordings_for
 from vibdiag.errors import CheckFailed, InputError
 from vibdiag_firmware import frames
 from vibdiag_firmware.linux.ports import open_pty
-from vibdiag_tools.pi.bundle import program, read_model
+from vibdiag_tools.cli.options import load_model
+from vibdiag_tools.pi.bundle import program
 from vibdiag_tools.settings import load_settings
 
 
@@ -30,7 +31,7 @@ def emulated_pi(
     channels: str | None = None,
 ) -> Iterator[str]:
     """Give the console's port. Whatever `config` says, the sensor is a simulated node that sends frames."""
-    loaded = read_model(model)
+    loaded = load_model(model) if model else None
     settings = load_settings(config, "pi", loaded)
     # An emulator touches none of this computer's own ports and pins.
     settings["console"]["port"] = settings["alarm"]["pin"] = None

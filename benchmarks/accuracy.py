@@ -1,105 +1,35 @@
-"""The default recipe beside its peers, on real recordings: python benchmarks/accuracy.py [FOLDER]
+"""The default recipe beside its peers, on the recordings in $VIBDIAG_DATA: python benchmarks/accuracy.py
 
-Every model is trained with `--window 2048` and otherwise the defaults. Test files are only scored.
+Every model is trained with `--window 2048` and otherwise the defaults. It exits 1 if a goal is missed.
 """
 
-import csv
-import os
 import sys
-import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise, product
-from pathlib import Path
+from itertools import product
 
 import numpy as np
 
-import vibdiag
-from peers import CLASSIFIERS, SPECTRUM_POINTS, spectral_features
-from vibdiag.data import read_recordings
+from scoring import Outcome, percent, reliability, score_ours, score_peers, table, task_rows
 from vibdiag_edge import UNKNOWN
 
-DATA = Path(os.environ.get("VIBDIAG_DATA", Path(__file__).parents[2] / "shared" / "data"))
 WINDOW = 2048
 HEALTHY = "normal"
 TASKS = ("bearing-few", "bearing-load", "gearbox", "motor", "pump")
 OPEN_TASKS = ("bearing-unseen", "motor-unseen", "pump-speed")
-CONFIDENCE_STEPS = (0.5, 0.8, 0.95, 0.99, 1.0)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One model on one test file: an entry per window."""
-
-    labels: np.ndarray
-    is_new: np.ndarray  # whether training never saw the window's class
-    nearest: np.ndarray
-    verdicts: np.ndarray
-    confidences: np.ndarray
-    size: int = 0
-
-    @property
-    def accuracy(self) -> float:
-        return percent(self.nearest == self.labels)
-
-    @property
-    def misnamed(self) -> float:
-        return percent((self.verdicts != self.labels) & (self.verdicts != UNKNOWN))
-
-    def called(self, verdict: str, new: bool) -> np.ndarray:
-        """For each window of a new class, or of a known one, whether it got this verdict."""
-        return self.verdicts[self.is_new == new] == verdict
-
-
-def percent(flags: np.ndarray) -> float:
-    return 100 * float(np.mean(flags))
-
-
-@cache
-def windows(task: str, part: str) -> tuple[np.ndarray, np.ndarray]:
-    recordings = read_recordings(DATA / f"{task}.{part}.csv")
-    samples, labels = zip(*((w, r.label) for r in recordings for _, w in r.windows(WINDOW)), strict=True)
-    return np.array(samples), np.array(labels)
 
 
 @cache
 def ours(task: str, conditions: bool = True, only: str | None = None) -> Outcome:
-    with (DATA / f"{task}.train.csv").open() as original, tempfile.TemporaryDirectory() as folder:
-        rows = [row | {"file": DATA.resolve() / row["file"]} for row in csv.DictReader(original)]
-        manifest = Path(folder) / "train.csv"
-        with manifest.open("w", newline="") as copy:
-            columns = [name for name in rows[0] if conditions or name != "condition"]
-            writer = csv.DictWriter(copy, columns, extrasaction="ignore")
-            writer.writeheader()
-            writer.writerows(row for row in rows if only in (None, row["label"]))
-        model = vibdiag.train(manifest, window=WINDOW).model
-    samples, labels = windows(task, "test")
-    results = [model.classify(window) for window in samples]
-    nearest, verdicts = np.transpose([(result.nearest, result.verdict) for result in results])
-    confidences = np.array([result.confidence for result in results], dtype=float)
-    return Outcome(labels, ~np.isin(labels, model.classes), nearest, verdicts, confidences, model.size)
+    train, test = task_rows(task)
+    if not conditions:
+        train = [{key: text for key, text in row.items() if key != "condition"} for row in train]
+    return score_ours([row for row in train if only in (None, row["label"])], test, WINDOW)
 
 
 @cache
 def peers(task: str) -> dict[str, Outcome]:
-    """None of them can say unknown."""
-    (train, known), (test, labels) = windows(task, "train"), windows(task, "test")
-    outcomes = {}
-    for points in SPECTRUM_POINTS:
-        x, x_test = ([spectral_features(window, points) for window in part] for part in (train, test))
-        for name, classifier in CLASSIFIERS.items():
-            fitted = classifier().fit(x, known)
-            names, confidences = fitted.predict(x_test), fitted.predict_proba(x_test).max(axis=1)
-            outcomes[f"{name} {points}"] = Outcome(labels, ~np.isin(labels, known), names, names, confidences)
-    return outcomes
-
-
-def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    header = list(header)
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row), "|")
-    print(flush=True)
+    return score_peers(*task_rows(task), WINDOW)
 
 
 def accuracies() -> None:
@@ -170,24 +100,12 @@ def goals() -> Iterable[tuple[str, float, str, float, object]]:
 def verdicts() -> None:
     rows = []
     for task, conditions in product(TASKS + OPEN_TASKS, (True, False)):
-        outcome = ours(task, conditions)
+        outcome = ours(task) if conditions else ours(task, False)
         right, unknown = percent(outcome.verdicts == outcome.labels), percent(outcome.verdicts == UNKNOWN)
         rows.append(
             [task, "yes" if conditions else "no", len(outcome.labels), right, unknown, outcome.misnamed]
         )
     table(["Verdicts", "Conditions given", "Windows", "% right", "% unknown", "% wrong name"], rows)
-
-
-def reliability(title: str, tasks: Iterable[str]) -> None:
-    """How often windows named with some confidence were right."""
-    outcomes = [ours(task) for task in tasks]
-    confidences = np.concatenate([outcome.confidences for outcome in outcomes])
-    right = np.concatenate([outcome.verdicts == outcome.labels for outcome in outcomes])
-    rows = []
-    for low, high in pairwise(CONFIDENCE_STEPS):
-        if (among := (low <= confidences) & (confidences < high)).any():
-            rows.append([f"{low} to {high}", among.sum(), percent(confidences[among]), percent(right[among])])
-    table([f"Confidence, {title}", "Windows", "% claimed", "% right"], rows)
 
 
 def main() -> int:
@@ -204,12 +122,10 @@ def main() -> int:
     ]
     table(["Measure", "field", "Goal", "Met", "Best peer"], rows)
     verdicts()
-    reliability("known classes", TASKS)
-    reliability("new faults and an unseen speed", OPEN_TASKS)
+    reliability("known classes", [ours(task) for task in TASKS])
+    reliability("new faults and an unseen speed", [ours(task) for task in OPEN_TASKS])
     return int(any("NO" in row for row in rows))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        DATA = Path(sys.argv[1])
     sys.exit(main())

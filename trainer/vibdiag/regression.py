@@ -45,14 +45,15 @@ def best_predictors(moments: np.ndarray, p: int, kind: str, order: int) -> np.nd
     return subsets[np.concatenate(best)]
 
 
-def nested_predictors(moments: np.ndarray, p: int, order: int) -> np.ndarray:
-    """(modes, p, order): for each feature, its best linear predictor, then the one that adds most..."""
-    modes = np.arange(len(moments))[:, None]
-    targets = np.arange(p)
+def nested_predictors(z: np.ndarray, bounds: np.ndarray, order: int) -> np.ndarray:
+    """(modes, p, order): each feature's best linear predictor, then the one that adds most, and so on."""
+    count, p = len(bounds) - 1, z.shape[1]
+    modes, targets = np.arange(count)[:, None], np.arange(p)
+    products = np.array([z[first:end].T @ z[first:end] for first, end in pairwise(bounds)])
     # What is left of the features' products, for each target, once its predictors are regressed out.
-    left = np.repeat(moments[:, None, 1 : p + 1, 1 : p + 1], p, axis=1)
-    is_barred = np.tile(np.eye(p, dtype=bool), (len(moments), 1, 1))
-    found = np.zeros((len(moments), p, order), dtype=int)
+    left = np.repeat(products[:, None], p, axis=1)
+    is_barred = np.tile(np.eye(p, dtype=bool), (count, 1, 1))
+    found = np.zeros((count, p, order), dtype=int)
     for place in range(order):
         squares = np.abs(np.diagonal(left, axis1=2, axis2=3)) + 1e-12
         best = np.where(is_barred, -1, left[:, targets, targets] ** 2 / squares).argmax(axis=2)

@@ -26,9 +26,10 @@ class _Vpm(TableClassifier):
     def _fit(self, X: ArrayLike, y: ArrayLike, voters: Sequence[tuple[str, int]], weighted: bool) -> Self:
         x, codes = self._standardise(X, y)
         equations = _Equations(x, codes, codes)
+        moments = regression.moment_matrices(equations.z, equations.bounds)
         fitted = []
         for kind, order in _checked(voters, x.shape[1]):
-            inputs = equations.add(regression.best_predictors(equations.moments, x.shape[1], kind, order))
+            inputs = equations.add(regression.best_predictors(moments, x.shape[1], kind, order))
             fitted.append(equations.voter(kind, inputs, REWEIGHTINGS * weighted)[0])
         self.tables_ = equations.tables(fitted)
         return self
@@ -93,7 +94,7 @@ class ModalVPMCD(TableClassifier):
         own = (equations.counts / (equations.counts + prior))[:, None]
         orders = _checked(self.voters, x.shape[1])
         highest = max(order for _, order in orders)
-        inputs = equations.add(regression.nested_predictors(equations.moments, x.shape[1], highest))
+        inputs = equations.add(regression.nested_predictors(equations.z, equations.bounds, highest))
         voters = []
         for kind, order in orders:
             voter, errors = equations.voter(kind, inputs[:order], MODAL_REWEIGHTINGS, RIDGE * prior)
@@ -120,7 +121,6 @@ class _Equations:
         self.bounds = np.concatenate([[0], self.counts.cumsum()])
         self.centres = group_means(x, modes)
         self.z = (x - self.centres[modes])[by_mode]
-        self.moments = regression.moment_matrices(self.z, self.bounds)
         self.members = _members(classes[by_mode][self.bounds[:-1]])
         self.predictors = np.zeros((*self.centres.shape, 0), dtype=int)
 

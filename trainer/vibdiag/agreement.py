@@ -54,7 +54,7 @@ def mismatch(model: Model, host: Result, verdict: str, features: Mapping[str, fl
 
 
 def _is_near_tie(model: Model, host: Result, features: Mapping[str, float]) -> bool:
-    """Whether the verdict lies at a threshold, or changes with a small step in a feature, or at `features`."""
+    """Whether the verdict lies at a threshold, or changes a small step away or at `features`."""
     if host.novelty is None or host.level is None:
         return False
     if abs(host.novelty - 1) < THRESHOLD_MARGIN or abs(host.level / model.idle_level - 1) < THRESHOLD_MARGIN:

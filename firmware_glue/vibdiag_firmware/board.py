@@ -50,6 +50,9 @@ def rehearse(folder: str) -> "list[float]":
     if model is None:
         return []
     from vibdiag_edge.model import test_signal
+
+    # The console loads its modules on first use, and a window must still fit then.
+    from vibdiag_firmware import commands, display, transfer  # noqa: F401
     from vibdiag_firmware.bench import time_stages
 
     noise = test_signal(model.window, len(channels), model.description["selftest"]["level"])

@@ -37,6 +37,8 @@ def model_memory(model: Model, float_bytes: int) -> int:
         (18_000 + 10 * model.window) * ("lmd" in modules),
         21_000 * any("fuzzy" in name for name in model.features),
     )
+    # Approximate entropy fragments the heap: one that holds the first windows can fail at a later one.
+    passing += 8 * model.window * any("approximate" in name for name in model.features)
     return 36 * KB + int(1.3 * model.size) + (lasting + passing) * float_bytes
 
 

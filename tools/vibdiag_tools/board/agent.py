@@ -67,13 +67,15 @@ def speed() -> "tuple[float, int]":
 
     # Nothing is allocated in the loop, since what that costs depends on the state of the heap.
     x, y, pad = np.linspace(1, 2, 256), np.zeros(256), np.zeros(512)
-    rounds, start = 0, time.ticks_us()
-    while time.ticks_diff(time.ticks_us(), start) < 30000:
+    rounds = []
+    for _ in range(50):
+        start = time.ticks_us()
         utils.spectrogram(x, scratchpad=pad, out=y)
         y *= x
         y += np.dot(x, y)
-        rounds += 1
-    return time.ticks_diff(time.ticks_us(), start) / 1e6 / max(rounds, 1), x.itemsize
+        rounds.append(time.ticks_diff(time.ticks_us(), start))
+    # The quickest round is the one that no interrupt, or an emulator's busy host, has held up.
+    return min(rounds) / 1e6, x.itemsize
 
 
 def inventory(folder: str) -> "dict[str, tuple[int, str | None]]":

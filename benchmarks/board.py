@@ -8,7 +8,6 @@ The figures are counts of instructions, not timings of hardware.
 
 import argparse
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,11 @@ import numpy as np
 
 import cortex
 import vibdiag
+from scoring import DATA, PAPERS_FIVE
 from vibdiag.agreement import mismatch
 from vibdiag.data import recordings_for
 from vibdiag_edge.model import Model
 
-DATA = Path(os.environ.get("VIBDIAG_DATA", Path(__file__).parents[2] / "shared" / "data"))
-PAPERS_FIVE = "rms,kurtosis,band_ratio_high,isc_svd_entropy,isc1_fuzzy_entropy"
 CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "field-bearing": ("bearing-few", {"window": 2048}),
     "field-motor": ("motor", {"window": 2048}),

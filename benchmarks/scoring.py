@@ -1,4 +1,4 @@
-"""Training the default recipe and its peers on some rows of a manifest, and scoring them on others."""
+"""Training a recipe and its peers on some rows of a manifest, and scoring them on others."""
 
 import csv
 import os
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from vibdiag.data import read_recordings
 from vibdiag_edge import UNKNOWN
 
 DATA = Path(os.environ.get("VIBDIAG_DATA", Path(__file__).parents[2] / "shared" / "data"))
+PAPERS_FIVE = "rms,kurtosis,band_ratio_high,isc_svd_entropy,isc1_fuzzy_entropy"
 CONFIDENCE_STEPS = (0.5, 0.8, 0.95, 0.99, 1.0)
 
 
@@ -74,9 +76,9 @@ def windows(rows: Rows, window: int) -> tuple[np.ndarray, np.ndarray]:
     return np.array(samples), np.array(labels)
 
 
-def score_ours(train: Rows, test: Rows, window: int) -> Outcome:
+def score_ours(train: Rows, test: Rows, window: int, **options: Any) -> Outcome:
     with manifest(train) as path:
-        model = vibdiag.train(path, window=window).model
+        model = vibdiag.train(path, window=window, **options).model
     samples, labels = windows(test, window)
     results = [model.classify(channels) for channels in samples]
     nearest, verdicts = np.transpose([(result.nearest, result.verdict) for result in results])

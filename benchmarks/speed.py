@@ -1,4 +1,4 @@
-"""Host speed, as ratios measured in one run: python benchmarks/speed.py [FOLDER OF RECORDINGS]"""
+"""Host speed, as ratios measured in one run: python benchmarks/speed.py"""
 
 import os
 import subprocess
@@ -16,6 +16,7 @@ from sklearn.model_selection import cross_val_score
 
 import vibdiag
 from peers import random_forest, spectral_features
+from scoring import DATA
 from vibdiag.data import read_recordings, save_recording
 from vibdiag.export import export_onnx
 from vibdiag_edge.vpm import terms
@@ -70,9 +71,9 @@ def windows_of(manifest: Path) -> tuple[list[np.ndarray], list[str | None]]:
     return [window for window, _ in pairs], [label for _, label in pairs]
 
 
-def one_window(data: Path, task: str, scratch: Path) -> None:
-    model = vibdiag.train(data / f"{task}.train.csv", window=WINDOW).model
-    windows = windows_of(data / f"{task}.test.csv")[0][:100]
+def one_window(task: str, scratch: Path) -> None:
+    model = vibdiag.train(DATA / f"{task}.train.csv", window=WINDOW).model
+    windows = windows_of(DATA / f"{task}.test.csv")[0][:100]
     export_onnx(model, scratch / "model.onnx")
     session = onnxruntime.InferenceSession(scratch / "model.onnx")
     runtime, graph, peer = best_times(
@@ -84,14 +85,14 @@ def one_window(data: Path, task: str, scratch: Path) -> None:
         row(f"{task}: a window to a verdict, {interface}", time / 100, peer / 100, "spectral features alone")
 
 
-def training(data: Path) -> None:
+def training() -> None:
     def peer() -> None:
-        windows, labels = windows_of(data / "motor.train.csv")
+        windows, labels = windows_of(DATA / "motor.train.csv")
         features = [spectral_features(window, 256) for window in windows]
         cross_val_score(random_forest(), features, labels, cv=5)
         random_forest().fit(features, labels)
 
-    times = best_times(lambda: vibdiag.train(data / "motor.train.csv", window=WINDOW), peer, repeat=3)
+    times = best_times(lambda: vibdiag.train(DATA / "motor.train.csv", window=WINDOW), peer, repeat=3)
     row("train on motor", *times, peer="those features, a forest, 5 folds")
 
 
@@ -104,11 +105,11 @@ def run(*command: object) -> int:
     return usage.ru_maxrss
 
 
-def start_up(data: Path, scratch: Path) -> None:
-    vibdiag.train(data / "bearing-few.train.csv", window=WINDOW).save(scratch / "model.vib")
+def start_up(scratch: Path) -> None:
+    vibdiag.train(DATA / "bearing-few.train.csv", window=WINDOW).save(scratch / "model.vib")
     usage, classify, numpy = best_times(
         lambda: run(*VIBDIAG, "--help"),
-        lambda: run(*VIBDIAG, "classify", scratch / "model.vib", data / "bearing" / "normal_0hp.wav"),
+        lambda: run(*VIBDIAG, "classify", scratch / "model.vib", DATA / "bearing" / "normal_0hp.wav"),
         lambda: run(sys.executable, "-c", "import numpy"),
         repeat=10,
     )
@@ -116,8 +117,8 @@ def start_up(data: Path, scratch: Path) -> None:
     row("vibdiag classify, 5 s of signal", classify, numpy, "import numpy")
 
 
-def long_recording(data: Path, scratch: Path) -> None:
-    recording = read_recordings(data / "bearing" / "normal_0hp.wav")[0]
+def long_recording(scratch: Path) -> None:
+    recording = read_recordings(DATA / "bearing" / "normal_0hp.wav")[0]
     # A small process starts each, because a child's peak memory begins at its parent's.
     measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=-3, check=True); "
     measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
@@ -132,9 +133,9 @@ def long_recording(data: Path, scratch: Path) -> None:
     row(f"classify an hour (peak {peaks[1]} MB)", times[1], times[0], f"six minutes (peak {peaks[0]} MB)")
 
 
-def many_recordings(data: Path, scratch: Path) -> None:
+def many_recordings(scratch: Path) -> None:
     rng = np.random.default_rng(0)
-    for number, recording in enumerate(read_recordings(data / "pump.train.csv")):
+    for number, recording in enumerate(read_recordings(DATA / "pump.train.csv")):
         samples = recording.read()
         for copy in range(10):
             noisy = np.float32(samples + rng.normal(0, 0.05 * samples.std(), samples.shape))
@@ -149,13 +150,12 @@ def many_recordings(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1] if len(sys.argv) > 1 else os.environ.get("VIBDIAG_DATA", "../shared/data"))
     print("| Work | Time | Beside | Its time | Our speed over its |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         vpmcd()
         for task in ("bearing-few", "motor"):
-            one_window(folder, task, Path(name))
-        training(folder)
-        start_up(folder, Path(name))
-        long_recording(folder, Path(name))
-        many_recordings(folder, Path(name))
+            one_window(task, Path(name))
+        training()
+        start_up(Path(name))
+        long_recording(Path(name))
+        many_recordings(Path(name))

@@ -35,7 +35,6 @@ def model_memory(model: Model, float_bytes: int) -> int:
     passing = max(
         (2_000 + 10 * model.window) * ("lcd" in modules),
         (18_000 + 10 * model.window) * ("lmd" in modules),
-        (18_000 + 15 * model.window) * any("approximate" in name for name in model.features),
         21_000 * any("fuzzy" in name for name in model.features),
     )
     # Approximate entropy fragments the heap: one that holds the first windows can fail at a later one.

@@ -54,6 +54,10 @@ class Judge:
         self.mean, self.scale = description["mean"], description["scale"]
         self.classifier = classifier_for(description["classifier"])
         self.novelty = Novelty(description["novelty"])
+        # The self-test reaches only one class's modes, so the others are checked here.
+        owners = [k for k in range(len(description["classes"])) for _ in self.novelty.modes_of(k)]
+        if self.novelty.drift and owners != self.classifier.class_of:
+            raise ValueError("the classifier has other modes")
 
     def scores(self, features: "Array") -> "Array":
         """One score per class; the highest is the nearest."""

@@ -38,9 +38,10 @@ class Model:
             limits.MIN_WINDOW <= self.window <= limits.MAX_WINDOW
             and 0 < len(self.channels) == len(description["settings"]) <= limits.MAX_CHANNELS
             and 0 < self.rate < 1e9
+            and len(self.features) == len(description["mean"])
             and all(isinstance(name, str) for name in self.channels + self.classes + [self.recipe])
         ):
-            raise ValueError("window, channels, classes or rate out of range")
+            raise ValueError("window, channels, classes, features or rate out of range")
         reserve(self.window)
 
     def classify(

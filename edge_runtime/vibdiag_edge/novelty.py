@@ -30,6 +30,9 @@ class Novelty:
     def __init__(self, tables: "dict[str, Any]") -> None:
         self.tables = tables
         self.drift = tables["drift"]
+        bounds, shape = tables["bounds"], tables["centres"].shape
+        if bounds != sorted(set(bounds)) or (bounds[0], bounds[-1], len(tables["spreads"])) != (0,) + shape:
+            raise ValueError("the modes' tables do not fit together")
 
     def modes_of(self, nearest: int) -> range:
         return range(self.tables["bounds"][nearest], self.tables["bounds"][nearest + 1])

@@ -3,20 +3,18 @@
 python benchmarks/reducer_claims.py [ends] [copies] [tasks]
 """
 
-import os
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 
 import vibdiag
+from scoring import DATA
 from vibdiag.data import recordings_for
 from vibdiag.dataset import open_dataset
 from vibdiag.ends import am_fm_tones
 from vibdiag.recipes import REDUCER_FEATURES, Options, channel_settings
 
-DATA = Path(os.environ.get("VIBDIAG_DATA", Path(__file__).parents[2] / "shared" / "data"))
 TASKS = "bearing-few", "bearing-load", "gearbox", "motor", "pump"
 WINDOW = 2048
 SIGNALS = 100

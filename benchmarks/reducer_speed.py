@@ -3,23 +3,21 @@
 python benchmarks/reducer_speed.py        (needs the `bench` extra)
 """
 
-import os
 import time
 import timeit
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import antropy
 import numpy as np
 from PyLMD import LMD
 
 import vibdiag
+from scoring import DATA
 from vibdiag.data import read_recordings
 from vibdiag_edge.approximate import approximate_entropy
 from vibdiag_edge.lmd import MAX_ROUNDS
 
-DATA = Path(os.environ.get("VIBDIAG_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RECORDINGS = "bearing/normal_0hp.wav", "bearing/outer-21_0hp.wav", "gearbox/normal_load0.wav"
 
 

@@ -16,6 +16,7 @@ from vibdiag.dataset import Dataset, open_dataset
 from vibdiag.errors import InputError
 from vibdiag.files import atomic_write, check_replaceable
 from vibdiag.recipes import KNOWN_FEATURES, Options, channel_settings, needed_settings, recipe_named
+from vibdiag.screening import IDLE_SHARE, screened
 from vibdiag.table import Table
 from vibdiag.validation import Validation, validate
 from vibdiag.velocity import standard_unit, velocity_table
@@ -24,7 +25,6 @@ from vibdiag_edge.model import Model
 from vibdiag_edge.modelfile import MAGIC
 
 MOST_FEATURES = 32
-IDLE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def train(
     settings = channel_settings(dataset, names, options)
     measured = dataset.measure(names, settings, chosen.overlap)
     dataset.check_classes(measured)
-    table = measured.rows(measured.labels != IDLE)
+    table = screened(measured.rows(measured.labels != IDLE))
+    dataset.check_classes(table)
     idle_level = _idle_level(table.levels, measured.levels[measured.labels == IDLE])
     fit = pipeline.fit(table, chosen, options)
     validation = validate(table, lambda rows: pipeline.fit(rows, chosen, options))

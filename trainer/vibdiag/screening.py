@@ -1,0 +1,122 @@
+"""Windows that must not be learned: copies, a stopped machine, and knocks.
+
+Each would pass unseen in the scores. A copy flatters them, a stop makes a class of silence, and one
+knock widens a mode's limit until new faults fit within it.
+"""
+
+import logging
+
+import numpy as np
+
+from vibdiag.errors import InputError
+from vibdiag.modes import find_modes, group_means
+from vibdiag.nuisance import variance_floor
+from vibdiag.table import Table
+
+IDLE_SHARE = 0.1
+# A stray lies this many times as far from its mode as the typical window does.
+STRAY_DISTANCE = 3.0
+FLOOR = 0.1
+# More of them than this are how the machine behaves. One knock falls in up to three overlapping windows.
+STRAY_SHARE, STRAY_ROWS = 0.05, 3
+FEWEST_ROWS = 10
+DEVIATION_PER_MEDIAN = 1.4826
+# Just under the 9.81 between g and m/s².
+SUSPECT_RATIO = 8.0
+
+log = logging.getLogger("vibdiag")
+
+
+def screened(table: Table) -> Table:
+    """The running machine's windows that can be learned from, with a notice of each kind that cannot."""
+    _check_one_label_each(table)
+    for find, what in (
+        (_copies, "are copies of another recording's"),
+        (
+            _stopped,
+            "have under a tenth of their recording's RMS, as if the machine were off. If it was running, "
+            "give that stretch a condition of its own in a manifest",
+        ),
+        (_strays, "are unlike the rest of their class, as at a knock, a start or a stop"),
+    ):
+        if (found := find(table)).any():
+            files, start = list(dict.fromkeys(table.files[found])), table.starts[found][0]
+            more = f" and {len(files) - 1} more" if len(files) > 1 else ""
+            log.warning(f"{files[0]} (at {start:.2f} s){more}: left out windows that {what}.")
+            table = table.rows(~found)
+    _question_levels(table)
+    return table
+
+
+def _check_one_label_each(table: Table) -> None:
+    """Refuse a signal that has two labels, as a copied file or as overlapping lines of a manifest."""
+    order = np.lexsort((table.starts, table.files))
+    before, after = order[:-1], order[1:]
+    overlap = (table.files[before] == table.files[after]) & (
+        table.starts[after] - table.starts[before] < 0.49 * table.window_seconds
+    )
+    first = np.concatenate([_originals(table), before[overlap]])
+    second = np.concatenate([np.arange(len(table)), after[overlap]])
+    if (clash := table.labels[first] != table.labels[second]).any():
+        one, other = (
+            f"{table.labels[row]} ({table.files[row]} at {table.starts[row]:.2f} s)"
+            for row in (first[clash][0], second[clash][0])
+        )
+        raise InputError(f"the same signal is labelled {one} and {other}. Keep it under one label.")
+
+
+def _originals(table: Table) -> np.ndarray:
+    """For each row, the first with the very same profile."""
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault(profile.tobytes(), row) for row, profile in enumerate(table.profiles)])
+
+
+def _copies(table: Table) -> np.ndarray:
+    return table.files[_originals(table)] != table.files
+
+
+def _stopped(table: Table) -> np.ndarray:
+    stopped = np.zeros(len(table), dtype=bool)
+    recordings = _by_file(table, table.cells)
+    for recording in range(recordings.max() + 1):
+        rows = recordings == recording
+        stopped[rows] = table.levels[rows] < IDLE_SHARE * np.quantile(table.levels[rows], 0.75)
+    return stopped
+
+
+def _strays(table: Table) -> np.ndarray:
+    """Measured with medians, which the strays themselves do not move."""
+    strays = np.zeros(len(table), dtype=bool)
+    floor = variance_floor(table.bands, table.profiles.shape[1], FLOOR)
+    for rows in find_modes(table).split(np.arange(len(table))):
+        deviations = np.abs(table.profiles[rows] - np.median(table.profiles[rows], axis=0))
+        variances = (DEVIATION_PER_MEDIAN * np.median(deviations, axis=0)) ** 2 + floor
+        distances = np.sqrt((deviations**2 / variances).mean(axis=1))
+        far = distances > STRAY_DISTANCE * max(np.median(distances), 0.5)
+        if len(rows) >= FEWEST_ROWS and far.sum() <= max(STRAY_SHARE * len(rows), STRAY_ROWS):
+            strays[rows] = far
+    return strays
+
+
+def _question_levels(table: Table) -> None:
+    """A whole recording that is far quieter than its fellows may be a low speed, so it is only named."""
+    parts = _by_file(table, find_modes(table).of_row)
+    levels, cells = np.exp(group_means(np.log(table.levels), parts))[parts], table.cells
+    ends = [
+        (rows[levels[rows].argmin()], rows[levels[rows].argmax()])
+        for rows in (np.flatnonzero(cells == cell) for cell in range(cells.max() + 1))
+    ]
+    quiet, loud = max(ends, key=lambda pair: levels[pair[1]] / levels[pair[0]])
+    if levels[loud] > SUSPECT_RATIO * levels[quiet]:
+        log.warning(
+            f"{table.files[loud]} has {levels[loud] / levels[quiet]:.1f} times the RMS of "
+            f"{table.files[quiet]} (at {table.starts[quiet]:.2f} s), and both are learned as "
+            f"{table.labels[loud]}. Unless the speed or load differs, check that they are in one unit, "
+            "and label a stopped machine idle."
+        )
+
+
+def _by_file(table: Table, groups: np.ndarray) -> np.ndarray:
+    """Each row's group and file, as one number."""
+    files = np.unique(table.files, return_inverse=True)[1]
+    return np.unique(files * (groups.max() + 1) + groups, return_inverse=True)[1]

@@ -29,6 +29,8 @@ LAYOUTS = {
     "spaces and decimal comma": lambda v: ["t x y z", *timed(v, " ", ",")],
     "bars": lambda v: ["t | x | y | z", *timed(v, " | ")],
     "numpy header": lambda v: ["# t x y z", *timed(v, " ")],
+    "tagged header": lambda v: [";Title, logger", ";Headers, time,x,y,z", *timed(v)],
+    "tagged header and spaces": lambda v: ["# columns: t x y z", *timed(v, " ")],
     "quoted decimal comma": lambda v: ["t,x,y,z", *(f'"{line}"' for line in timed(v, '","', ","))],
     "preamble": lambda v: ["Logger 7, v1.2", "Gain,1,1,1", "4096", "", "t,x,y,z", *timed(v)],
     "padded preamble": lambda v: ["sep=;", "Pump 3;;;", "17;;;", ";;;", "t;x;y;z", *timed(v, ";")],

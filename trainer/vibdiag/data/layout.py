@@ -17,6 +17,7 @@ Row = list[str]
 UNIT = re.compile(
     r"|-|[\[(].*[\])]|m?g|m?v|volts?|counts?|lsb|[mμµu]?m|.*/s(ec)?(\^?2|²)?|.*:ss.*", re.IGNORECASE
 )
+HEADER_TAG = re.compile(r"\W+(headers?|fields|columns|names)\W*", re.IGNORECASE)
 STATED_RATE = re.compile(
     r"\b(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|fs|odr)[\s:=_]*[\[(]?(k?)(?:hz|s/s)?[\])]?[\s:=]*"
     r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(?![.,]?\d| \d{3})\s*(?:(k?)(?:hz|s/s|sps)\b|$)",
@@ -114,6 +115,8 @@ def _header(path: Path, above: list[Row], width: int, columns: list[int], spaced
     """Each cell's name, with its unit: from the nearest row that names the columns."""
     units, passed = [""] * width, None
     for row in reversed(above[-40:]):
+        if len(row) > width and HEADER_TAG.fullmatch(row[0]):
+            row = row[1:]
         row = [row[0].lstrip("#%/ "), *row[1:]]
         cells = [cell(row, column)[:200] for column in range(width)]
         named = [cells[column] for column in columns]

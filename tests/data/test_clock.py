@@ -114,3 +114,10 @@ def test_a_clock_that_starts_again_cuts_the_recording(stamped):
 def test_uneven_sampling_is_refused(stamps, keep, cause, stamped):
     with pytest.raises(InputError, match=cause):
         stamped("t", stamps, keep=keep)
+
+
+@pytest.mark.parametrize(("step", "rate", "unit"), [(0.005, 200, "s"), (0.01, 100, "s"), (5, 200, "ms")])
+def test_a_slow_logger_is_not_taken_for_a_very_fast_one(step, rate, unit, stamped, caplog):
+    assert stamped("time", FRAMES * step)[0].rate == rate
+    assert f"taken as {unit}." in caplog.text
+    assert stamped("time", FRAMES * step, rate=1000 * rate)[0].rate == 1000 * rate

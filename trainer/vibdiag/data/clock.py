@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from vibdiag.data.cells import SECONDS, time_unit, without_unit, words
+from vibdiag.data.notices import notice
 from vibdiag.data.recording import same_rate
 from vibdiag.data.table import round_rate
 from vibdiag.data.timeline import Timeline
@@ -14,6 +15,7 @@ TIME_WORDS = {"time", "timestamp", "datetime", "elapsed", "epoch", "zeit", "temp
 INDEX_WORDS = {"index", "idx", "date", "year", "month", "day", "seq", "sequence", "counter", "row"}
 UNITS = (1.0, 1e-3, 1e-6, 1e-9)
 LOWEST_RATE, HIGHEST_RATE = 20, 200_000  # what a time column with no unit may be taken to mean
+RARE_RATE = 96_000  # ...though above this, the reading a thousand times lower is far likelier
 
 
 def is_clock(name: str, values: np.ndarray) -> bool:
@@ -68,6 +70,10 @@ def clock_rate(path: Path, name: str, timeline: Timeline, given: float | None) -
         return rates[likely[0]]
     symbols = {unit: symbol for symbol, unit in SECONDS.items() if symbol in ("s", "ms", "μs", "ns")}
     readings = ", ".join(f"{rates[unit]:g} Hz if in {symbols[unit]}" for unit in likely or UNITS[:2])
+    if likely and rates[likely[1]] > RARE_RATE:
+        unit = likely[0]
+        notice(path, f"its time has no unit, and is taken as {symbols[unit]}. If that is wrong, give --rate.")
+        return rates[unit]
     raise InputError(f"{path}: its time column has no unit ({readings}). Give the rate with --rate HZ.")
 
 

@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 from machines import WINDOW, write_machine
+from vibdiag.files import check_replaceable
+from vibdiag.report import BEGINNING
 
 HOSTILE = "_<script>alert(1) & $\\frac{$"
 
@@ -21,3 +23,12 @@ def test_the_report_stands_alone_and_labels_stay_text(cli, tmp_path, tones):
     for source in sources[:1]:
         drawing = ElementTree.fromstring(base64.b64decode(source.partition(",")[2]))
         assert HOSTILE in drawing.itertext()
+
+
+def test_a_report_replaces_a_report_but_no_other_page(cli, machine, tmp_path):
+    page, own = tmp_path / "page.html", "<!doctype html>\n<p>My inspection notes"
+    command = "train", machine.recordings, "-o", tmp_path / "m.vib", "--report", page
+    assert cli(*command).code == 0
+    check_replaceable(page, BEGINNING)
+    page.write_text(own)
+    assert cli(*command).code == 2 and page.read_text() == own

@@ -10,7 +10,7 @@ from vibdiag.report import figures
 from vibdiag.scores import NO_CLASS
 from vibdiag.training import TrainedModel
 
-BEGINNING = b"<!doctype html>"
+BEGINNING = b"<!doctype html>\n<!-- vibdiag report -->"
 
 
 def save_report(trained: TrainedModel, path: str | os.PathLike[str]) -> None:

@@ -1,4 +1,5 @@
 import csv
+import errno
 import io
 import json
 import shutil
@@ -157,3 +158,17 @@ def test_start_up_imports_stay_light(machine):
 
     assert "numpy" not in imported("--help")
     assert not {"scipy", "pandas", "sklearn"} & imported("classify", machine.path, machine.recordings)
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_training(cli, machine):
+    assert refused(cli("train", "never read", "-o", machine.path / "m.vib"), "not a writable folder")
+
+
+def test_a_full_disk_names_the_file_and_keeps_the_old_one(cli, machine, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "full")
+
+    shutil.copy(machine.path, old := tmp_path / "m.vib")
+    monkeypatch.setattr("os.fsync", full)
+    assert refused(cli("train", machine.recordings, "-o", old), "m.vib: No space left")
+    assert list(tmp_path.iterdir()) == [old] and old.read_bytes() == machine.path.read_bytes()

@@ -11,6 +11,9 @@ from vibdiag.errors import InputError
 
 def check_replaceable(path: str | os.PathLike[str], beginning: bytes) -> None:
     """An output may replace only an empty file or one of its own kind, so that a slip costs no recording."""
+    folder = next((parent for parent in Path(path).resolve().parents if parent.exists()), Path(path))
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path} cannot be written: {folder} is not a writable folder. Choose another.")
     if not os.path.exists(path):
         return
     if not os.path.isfile(path):
@@ -32,5 +35,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            error.filename = os.fspath(path)
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        if partial.exists():  # on a read-only disk, even removing nothing is an error
+            partial.unlink()

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class FrameSource(Stream):
+    shows_gaps = True
+
     def resynchronise(self) -> None:
         super().resynchronise()
         self._parser = Parser()

@@ -74,6 +74,8 @@ class SampleLines(Lines):
 class WindowLines(Lines):
     """A line can be larger than a board's memory, so its numbers are stored as they come."""
 
+    shows_gaps = True
+
     def restart(self) -> None:
         if getattr(self, "filled", 0):
             self.skip_line()

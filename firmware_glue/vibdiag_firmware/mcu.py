@@ -168,7 +168,7 @@ class Uart:
         except (AttributeError, TypeError) as error:
             raise ValueError("UART %s cannot be set up so on this board: %s" % (sensor["uart"], error))
 
-    def overflowed(self, unread_ms: int) -> bool:
+    def overflowed(self, behind_ms: int) -> bool:
         # An ESP32 drops a whole FIFO of up to 128 bytes when it does not fit.
         return self._uart.any() >= UART_BUFFER - 256
 

@@ -44,6 +44,8 @@ class RateMeter:
 class Stream(Source):
     """A subclass gives `decode`. The port has `read`, `overflowed`, `flush`, `close` and `chunk`."""
 
+    shows_gaps = False  # whether `decode` can tell that the port has dropped some bytes
+
     def __init__(self, *arguments: "Any") -> None:
         super().__init__(*arguments)
         self.port: Any = None
@@ -51,7 +53,7 @@ class Stream(Source):
         self.stated_rate: float | None = None
         self.meter = RateMeter()
         self._decoding: Iterator[None] | None = None
-        self._heard = self._read_at = 0
+        self._heard = self._caught_up = 0
         self.restart()
 
     def decode(self, chunk: bytes) -> "Iterator[None]":
@@ -73,7 +75,7 @@ class Stream(Source):
         self.begin()
 
     def begin(self) -> None:
-        self._heard = self._read_at = self.clock.ms()
+        self._heard = self._caught_up = self.clock.ms()
         self.meter = RateMeter()
         self.resynchronise()
 
@@ -122,14 +124,17 @@ class Stream(Source):
 
     def _receive(self) -> "Iterator[None]":
         now = self.clock.ms()
-        if self.port.overflowed(now - self._read_at):
+        if self.port.overflowed(now - self._caught_up):
             # The gateway was busy for too long, which is normal on a board: it starts afresh.
             self.port.flush()
             if self.starved:
                 self.drop(LOST_SAMPLES, "the data arrives faster than the gateway can read it")
             self.resynchronise()
-            self._heard = now
-        chunk, self._read_at = self.port.read(), now
+            self._heard = self._caught_up = now
+        chunk = self.port.read()
+        # A backlog can also grow a little with each read, until the port drops data unseen.
+        if self.shows_gaps or len(chunk) < self.port.chunk:
+            self._caught_up = now
         self.busy = bool(chunk)
         if chunk:
             self._heard = now

@@ -1,7 +1,9 @@
 """Against a stand-in for the kernel's sysfs tree, with a FIFO for the device's node."""
 
+import fcntl
 import os
 import struct
+import termios
 
 import numpy as np
 import pytest
@@ -102,3 +104,18 @@ def test_a_wrong_name_lists_the_right_ones(rig, device, typo, hint):
     device(AXES)
     bench = rig(sensor=SENSOR.replace(typo, "other") + "\nrate = 1000")
     assert hint in bench.ask("status")[0]["trouble"]
+
+
+def test_a_backlog_that_grows_until_the_kernel_drops_scans_gives_no_window_with_a_gap(rig, device):
+    _, node = device(AXES)
+    bench = rig(sensor=SENSOR + "\nrate = 1000\nwindow = 1000")
+    scans = [struct.pack("<3h", *[n % 2048 * 16] * 3) for n in range(40_000)]
+    feed(bench, node, scans[:3000], 1000)
+    # Each turn now takes 0.7 s, and the kernel's buffer holds 4000 scans. The device has no timestamps.
+    for first in range(3000, 39_000, 700):
+        waiting = int.from_bytes(fcntl.ioctl(node, termios.FIONREAD, bytes(4)), "little") // 6
+        os.write(node, b"".join(scans[first : first + min(700, 4000 - waiting)]))
+        bench.seconds += 0.7
+        bench.step()
+    assert len(bench.seen) > 5
+    assert all((np.diff(window) % 2048 == 1).all() for window in bench.seen)

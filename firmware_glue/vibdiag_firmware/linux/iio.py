@@ -82,8 +82,8 @@ class Buffer:
             os.close(self._descriptor)
             raise
 
-    def overflowed(self, unread_ms: int) -> bool:
-        return unread_ms > self._holds_ms / 2
+    def overflowed(self, behind_ms: int) -> bool:
+        return behind_ms > self._holds_ms / 2
 
     def read(self) -> bytes:
         try:

@@ -36,9 +36,9 @@ class SensorPort:
         self._serial = _open_serial(path, baud)
         self.close = self._serial.close
 
-    def overflowed(self, unread_ms: int) -> bool:
+    def overflowed(self, behind_ms: int) -> bool:
         could_hold_ms = 1000 * DRIVER_BUFFER / (self._serial.baudrate / 10)
-        return unread_ms > could_hold_ms and self._serial.in_waiting >= TTY_BUFFER
+        return behind_ms > could_hold_ms and self._serial.in_waiting >= TTY_BUFFER
 
     def read(self) -> bytes:
         return self._serial.read(self.chunk)

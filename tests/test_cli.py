@@ -172,3 +172,8 @@ def test_a_full_disk_names_the_file_and_keeps_the_old_one(cli, machine, tmp_path
     monkeypatch.setattr("os.fsync", full)
     assert refused(cli("train", machine.recordings, "-o", old), "m.vib: No space left")
     assert list(tmp_path.iterdir()) == [old] and old.read_bytes() == machine.path.read_bytes()
+
+
+def test_the_default_window_shrinks_until_short_recordings_give_enough(cli, tmp_path):
+    write_machine(tmp_path, runs=1, windows=5)
+    assert json.loads(cli("train", tmp_path, "-o", tmp_path / "m.vib", "--json").out)["window"] == WINDOW

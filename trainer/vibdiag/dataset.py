@@ -169,7 +169,20 @@ def _default_window(recordings: list[Recording], rate: float) -> int:
     """The power of two nearest a quarter of a second, shortened if the recordings are."""
     wanted = np.clip(2 ** round(math.log2(rate * DEFAULT_SECONDS)), *DEFAULT_WINDOWS)
     typical = max(np.median([recording.frames for recording in recordings]), limits.MIN_WINDOW)
-    return int(min(wanted, 2 ** math.floor(math.log2(typical))))
+    window = int(min(wanted, 2 ** math.floor(math.log2(typical))))
+    while window > DEFAULT_WINDOWS[0] and _typical_count(recordings, window) < FEWEST_WINDOWS:
+        window //= 2
+    return window
+
+
+def _typical_count(recordings: list[Recording], window: int) -> float:
+    """The median class's windows. One scant class is refused by name, and does not shorten them for all."""
+    counts: Counter[str | None] = Counter()
+    for recording in recordings:
+        counts[recording.label] += recording.frames // window
+    return float(
+        np.median([count for label, count in counts.items() if label not in (None, IDLE)] or [np.inf])
+    )
 
 
 def _long_enough(recordings: list[Recording], window: int) -> list[Recording]:

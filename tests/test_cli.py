@@ -177,3 +177,13 @@ def test_a_full_disk_names_the_file_and_keeps_the_old_one(cli, machine, tmp_path
 def test_the_default_window_shrinks_until_short_recordings_give_enough(cli, tmp_path):
     write_machine(tmp_path, runs=1, windows=5)
     assert json.loads(cli("train", tmp_path, "-o", tmp_path / "m.vib", "--json").out)["window"] == WINDOW
+
+
+def test_windows_left_out_get_one_notice_with_their_count_and_channel(cli, tmp_path):
+    write_machine(tmp_path, channels=2)
+    for run in (5, 6, 7):
+        samples = signal(110, 12 * WINDOW, channels=2, seed=run)
+        samples[1, [WINDOW + 9, 4 * WINDOW + 9]] = np.nan
+        save_recording(tmp_path / "normal" / f"{run}.wav", samples, RATE)
+    [notice] = cli("train", tmp_path, "-o", tmp_path / "m.vib", "--window", WINDOW).err.splitlines()
+    assert notice.endswith("5.wav and 2 more: left out 6 window(s) in which channel 1 is not finite.")

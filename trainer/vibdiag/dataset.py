@@ -1,18 +1,19 @@
 """Labelled recordings, checked and brought to one rate and window."""
 
-import logging
 import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from vibdiag.bands import profile_runs
 from vibdiag.data import Recording, at_least, gathered_notices, label_key, read_recordings
+from vibdiag.data.notices import notice
 from vibdiag.errors import InputError
 from vibdiag.progress import track
 from vibdiag.table import Table
@@ -24,8 +25,6 @@ HEALTHY_NAMES = ("normal", "healthy")
 FEWEST_WINDOWS = 4
 DEFAULT_SECONDS = 0.25
 DEFAULT_WINDOWS = (128, 2048)
-
-log = logging.getLogger("vibdiag")
 
 
 @dataclass(frozen=True)
@@ -62,34 +61,35 @@ class Dataset:
         bands = profile_runs(self.window)
         extractor = Extractor({"features": names, "settings": settings, "bands": bands})
         rows = []
+        faults: dict[str, list[Path]] = {}
         for recording in track(self.recordings, "Measuring windows"):
-            faults: Counter[str] = Counter()
-            for start, window in self._windows(recording, overlap):
+            for start, window, is_extra in self._windows(recording, overlap):
                 measured = extractor.measure(window)
-                if measured.fault:
-                    faults[measured.fault] += 1
-                else:
+                if not measured.fault:
                     where = recording.label or "", recording.condition or "", str(recording.path), start
                     rows.append((measured.features, measured.profile, measured.level, *where))
-            if recording.label != IDLE:
-                for fault, count in faults.items():
-                    log.warning(
-                        f"{recording.path}: left out {count} window(s) in which a channel is {fault}."
-                    )
+                elif not is_extra and recording.label != IDLE:
+                    faults.setdefault(_fault(recording, window), []).append(recording.path)
+        with gathered_notices():
+            for fault, paths in faults.items():
+                for path in paths:
+                    notice(path, f"left out {len(paths)} window(s) in which {fault}.")
         if not rows:
             raise _no_sound_window(self.recordings[0], self.window)
         columns = map(np.array, zip(*rows, strict=True))
         return Table(names, self.window / self.rate, bands, self.healthy, *columns)
 
-    def _windows(self, recording: Recording, overlap: bool) -> Iterator[tuple[float, np.ndarray]]:
+    def _windows(self, recording: Recording, overlap: bool) -> Iterator[tuple[float, np.ndarray, bool]]:
+        """Each window's start and samples, and whether it is an extra one that straddles two others."""
         half, previous = self.window // 2, None
         for start, window in recording.windows(self.window):
             if overlap and previous is not None:
                 yield (
                     start - (self.window - half) / self.rate,
                     np.hstack([previous[:, half:], window[:, :half]]),
+                    True,
                 )
-            yield start, window
+            yield start, window, False
             previous = window
 
     def check_classes(self, table: Table) -> None:
@@ -204,10 +204,13 @@ def _healthy(recordings: list[Recording], wanted: str | None) -> str | None:
     return labels[label_key(wanted)]
 
 
+def _fault(recording: Recording, window: np.ndarray) -> str:
+    channels = zip(recording.channels, map(Channel, window), strict=True)
+    return next(f"channel {name} is {channel.fault}" for name, channel in channels if channel.fault)
+
+
 def _no_sound_window(recording: Recording, window: int) -> InputError:
-    channels = map(Channel, recording.read(0, window))
-    name, fault = next((n, c.fault) for n, c in zip(recording.channels, channels, strict=True) if c.fault)
     return InputError(
-        f"{recording.path} has no usable window: channel {name} is {fault}. "
+        f"{recording.path} has no usable window: {_fault(recording, recording.read(0, window))}. "
         "Check the sensor and its range, or leave that channel out with --channels."
     )

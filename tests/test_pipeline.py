@@ -34,6 +34,25 @@ def test_named_features_are_used_as_named(tmp_path):
     assert (model.features, model.description["signatures"]) == (["band_ratio_low", "rms"], None)
 
 
+def test_a_models_own_features_can_be_named_again(machine):
+    again = vibdiag.train(machine.recordings, window=WINDOW, features=machine.model.features).model
+    window = signal(TONES["bearing"], seed=9)
+    assert "signature1" in again.features
+    assert again.classify(window).features == pytest.approx(machine.model.classify(window).features)
+
+
+def test_a_signature_that_cannot_be_learned_is_refused(machine, tmp_path):
+    for data in (machine.recordings, write_machine(tmp_path, {"normal": 110})):
+        with pytest.raises(vibdiag.InputError, match="no signature3"):
+            vibdiag.train(data, features="signature3")
+
+
+def test_a_features_channel_can_be_given_by_name(tmp_path):
+    np.savetxt(tmp_path / "a.csv", signal(110, 8 * WINDOW, 2).T, header="X Y")
+    trained = vibdiag.train(tmp_path, rate=RATE, healthy="normal", features="rms@y,peak@0")
+    assert trained.model.features == ["rms@1", "peak@0"]
+
+
 def test_unnamed_speeds_are_learned_and_the_user_is_told_to_name_them(tmp_path):
     speeds = (0.5, 0.8, 1.3)
     for label, hertz in TONES.items():

@@ -12,7 +12,7 @@ from vibdiag.modes import Modes, find_modes
 from vibdiag.novelty import fit_novelty
 from vibdiag.recipes import Options, Recipe, cost
 from vibdiag.selection import Selector, distinct_columns
-from vibdiag.signatures import learn_signatures
+from vibdiag.signatures import is_signature, learn_signatures
 from vibdiag.table import Table
 from vibdiag.vpmcd import ImprovedVPMCD
 from vibdiag_edge.extractor import signature_values
@@ -91,13 +91,17 @@ def _discriminate(
     """Everything that decides `nearest`."""
     is_contest = modes.rivals.any()
     signatures = selector = None
+    named = options.features if isinstance(options.features, tuple) else ()
     if recipe.signatures and is_contest and isinstance(options.features, int):
         signatures = learn_signatures(table, modes, options.features)
+    elif is_contest and any(map(is_signature, named)):
+        signatures = learn_signatures(table, modes, len(named))
     table = _with_signatures(table, signatures)
     leeway = _leeway(table, modes, len(signatures["names"]) if signatures else 0)
     splits = table.splits(modes.of_row)
-    if isinstance(options.features, tuple):
-        columns = [table.names.index(name) for name in options.features]
+    if named:
+        # A fold with fewer modes has fewer signatures.
+        columns = [table.names.index(name) for name in named if name in table.names] or [0]
     elif is_contest:
         costs = np.array([cost(name) for name in table.names])
         selector = recipe.selector(options)

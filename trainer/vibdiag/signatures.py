@@ -1,5 +1,6 @@
 """Signatures: weighted sums of a window's profile, learned so as to part the classes that lie closest."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,10 @@ ROUNDS = 40
 MOST_DIRECTIONS = 64
 PAIRS_PER_MODE = 5
 PRECISION = 32767
+
+
+def is_signature(name: str) -> bool:
+    return bool(re.fullmatch(r"signature[1-9]\d*", name))
 
 
 def confusability(squared_distances: np.ndarray) -> np.ndarray:

@@ -12,11 +12,13 @@ import vibdiag_edge
 from vibdiag import modelfile, pipeline
 from vibdiag.agreement import checks
 from vibdiag.bands import profile_runs
+from vibdiag.data import label_key
 from vibdiag.dataset import Dataset, open_dataset
 from vibdiag.errors import InputError
 from vibdiag.files import atomic_write, check_replaceable
 from vibdiag.recipes import KNOWN_FEATURES, Options, channel_settings, needed_settings, recipe_named
 from vibdiag.screening import IDLE_SHARE, screened
+from vibdiag.signatures import is_signature
 from vibdiag.table import Table
 from vibdiag.validation import Validation, validate
 from vibdiag.velocity import standard_unit, velocity_table
@@ -64,11 +66,8 @@ def train(
     velocity = velocity_table(unit, dataset.rate, dataset.window) if unit else None
     features = chosen.count if features is None else features
     options = Options(parse_features(features, dataset), seed, band, tuner, ends)
-    names = (
-        list(options.features)
-        if isinstance(options.features, tuple)
-        else dataset.feature_names(chosen.features)
-    )
+    named = options.features if isinstance(options.features, tuple) else ()
+    names = [name for name in named if not is_signature(name)] or dataset.feature_names(chosen.features)
     settings = channel_settings(dataset, names, options)
     measured = dataset.measure(names, settings, chosen.overlap)
     dataset.check_classes(measured)
@@ -76,6 +75,11 @@ def train(
     dataset.check_classes(table)
     idle_level = _idle_level(table.levels, measured.levels[measured.labels == IDLE])
     fit = pipeline.fit(table, chosen, options)
+    if missing := [name for name in named if name not in fit.candidates]:
+        raise InputError(
+            f"--features: there is no {missing[0]}. Signatures are learned to tell classes apart, and number "
+            "fewer than the classes' operating modes. Leave it out, or give a number of features."
+        )
     validation = validate(table, lambda rows: pipeline.fit(rows, chosen, options))
     validation = replace(
         validation, richer=pipeline.richer(table, chosen, options, validation.familiar.accuracy)
@@ -112,20 +116,27 @@ def parse_features(features: int | str | Sequence[str], dataset: Dataset) -> int
             return text
         features = int(text) if text.lstrip("-").isdecimal() else text.split(",")
     if not isinstance(features, int):
-        features = tuple(feature_names(features, dataset))
+        features = tuple(feature_names(features, dataset, signatures=True))
     count = features if isinstance(features, int) else len(features)
     if not 1 <= count <= MOST_FEATURES:
         raise InputError(f"--features takes 1 to {MOST_FEATURES} features, not {count}")
     return features
 
 
-def feature_names(texts: Sequence[str], dataset: Dataset) -> list[str]:
+def feature_names(texts: Sequence[str], dataset: Dataset, signatures: bool = False) -> list[str]:
     """Checked names. With several channels, a name without `@` stands for every channel."""
-    names = (name for text in texts if text.strip() for name in _full_names(text.strip().lower(), dataset))
+    typed = [text.strip().lower() for text in texts if text.strip()]
+    if not signatures and (learned := list(filter(is_signature, typed))):
+        raise InputError(
+            f"--features: {learned[0]} belongs to a model. See it with `vibdiag classify --json`."
+        )
+    names = [name for text in typed for name in _full_names(text, dataset)]
     return list(dict.fromkeys(names))
 
 
 def _full_names(name: str, dataset: Dataset) -> list[str]:
+    if is_signature(name):
+        return [name]
     kind, at, channel = name.partition("@")
     if kind not in KNOWN_FEATURES:
         close = get_close_matches(kind, KNOWN_FEATURES, 1)
@@ -134,9 +145,11 @@ def _full_names(name: str, dataset: Dataset) -> list[str]:
     names = dataset.feature_names([kind])
     if not at:
         return names
-    if not channel.isdecimal() or int(channel) >= len(names):
+    positions = {label_key(own): k for k, own in enumerate(dataset.channels)}
+    positions |= {str(k): k for k in range(len(names))}
+    if label_key(channel) not in positions:
         raise InputError(f"--features: {name} names no channel; they are numbered 0 to {len(names) - 1}")
-    return [names[int(channel)]]
+    return [names[positions[label_key(channel)]]]
 
 
 def _idle_level(running: np.ndarray, idle: np.ndarray) -> float:

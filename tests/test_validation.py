@@ -48,3 +48,12 @@ def advice_for(folder, speeds, recipe):
 def test_it_warns_only_when_the_model_does_not_carry_over_to_another_condition(machine, tmp_path):
     assert "will not carry over" in advice_for(tmp_path / "far", [100, 170, 290], machine.model.recipe)
     assert "will not carry over" not in advice_for(tmp_path / "same", [100, 100, 100], machine.model.recipe)
+
+
+def test_a_rare_class_that_fails_is_named_though_the_overall_score_is_good(tmp_path):
+    write_machine(tmp_path, windows=40)
+    for run in (7, 8):
+        save_recording(tmp_path / "worn" / f"{run}.wav", signal(110, 4 * WINDOW, seed=run), RATE)
+    validation = vibdiag.train(tmp_path, window=WINDOW).validation
+    [advice] = [text for text in validation.advice() if "poorly recognised" in text]
+    assert validation.scores.accuracy > 0.8 and "worn" in advice and "bearing" not in advice

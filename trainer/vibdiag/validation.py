@@ -1,6 +1,6 @@
 """Scoring the whole pipeline, selection and thresholds included, on windows that it was not fitted on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
@@ -19,6 +19,7 @@ from vibdiag_edge.judge import Judgement
 
 MOST_CONDITION_FOLDS = 5
 CARRIES_OVER = 0.8
+MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,13 @@ class Validation:
                 f"its verdicts were right on {self.familiar.right:.0%}. Record every class twice at each "
                 "speed and load, and name these in a manifest's condition column."
             )
+        if failing := list(_failing_classes(self.familiar)):
+            more = ", ..." * (len(failing) > MOST_NAMED)
+            advice.append(
+                "Some classes are poorly recognised even at the speeds and loads that were trained. Held-out "
+                f"verdicts were right on: {', '.join(failing[:MOST_NAMED])}{more}. Check their labels, "
+                "record more of them, or try a longer --window."
+            )
         if self.richer:
             count, accuracy = self.richer
             advice.append(
@@ -65,6 +73,14 @@ class Validation:
                 f"against {self.familiar.accuracy:.1%}. Train with --features auto."
             )
         return advice
+
+
+def _failing_classes(scores: Scores) -> Iterator[str]:
+    """Worst first. One rare class can fail altogether and hardly move the overall score."""
+    for label, part in sorted(scores.by_label().items(), key=lambda item: item[1].right):
+        if part.right < CARRIES_OVER:
+            instead = next(verdict for verdict in part.confusion()[label] if verdict != label)
+            yield f"{label} {part.right:.0%} (else mostly {instead})"
 
 
 def validate(table: Table, fit: Callable[[Table], Fit]) -> Validation:

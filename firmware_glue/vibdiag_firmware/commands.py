@@ -79,6 +79,7 @@ def _status(console: "Console", arguments: "list[str]") -> "Records":
         "measured_rate": source.rate,
         "dropped": source.dropped,
         "trouble": source.trouble,
+        "timeout": sensor["timeout"],
         "checksum": gateway.model and gateway.model.checksum,
         "problem": gateway.problem,
         "notice": gateway.notice,

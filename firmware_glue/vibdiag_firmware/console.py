@@ -49,13 +49,16 @@ class Console:
             sent = self.port.write(self._output)
             self._output = self._output[sent:]
             return sent > 0
-        if self._reply is None or self._endless:
-            if not (self._has_read or self._input):
-                self._has_read = True
-                self._input = self.port.read().replace(b"\x03", b"\x15\n")
-            if self._input:
-                self._take_input()
-                return True
+        if not (self._has_read or self._input):
+            self._has_read = True
+            data = self.port.read().replace(b"\x03", b"\x15\n")
+            self._input = data[max(0, data.rfind(b"\x15")) :]
+        if self._after_return and self._input:
+            self._input, self._after_return = self._input[int(self._input[0] == 10) :], False
+        # Input waits its turn, but Ctrl-U abandons all that came before, which may be waiting for a window.
+        if self._input and (self._reply is None or self._endless or self._input[0] == 21):
+            self._take_input()
+            return True
         if self._reply is None:
             return False
         for line in self._reply:
@@ -66,9 +69,6 @@ class Console:
 
     def _take_input(self) -> None:
         data = self._input
-        if self._after_return and data[:1] == b"\n":
-            self._input, self._after_return = data[1:], False
-            return
         piece, ended, _ = data.replace(b"\r", b"\n").partition(b"\n")
         self._input, self._after_return = data[len(piece) + 1 :], data[len(piece) : len(piece) + 1] == b"\r"
         self._reply, self._endless = None, False

@@ -193,3 +193,17 @@ def test_a_serial_console_is_served_beside_the_local_one(tmp_path):
     os.close(pi)
     assert bench.ask("clock")[0]["time"] == 1800000000 and "no console on" in port.problem
     bench.close()
+
+
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+@pytest.mark.parametrize("key", [b"\x15", b"\x03"])
+def test_a_command_that_waits_for_a_sleeping_node_can_be_abandoned(rig, model, ending, key):
+    bench = rig(model, "timeout = 3600")
+    assert bench.type(b"spectrum" + ending) == b"spectrum\r\n"
+    assert b"self-test passed" in bench.type(key + b"selftest" + ending)
+
+
+def test_the_knocks_of_a_long_capture_are_answered_before_the_next_one(bench):
+    os.write(bench.terminal, (b"\x15\n" + seal(b"@1 clock") + b"\n") * 10)
+    bench.step()
+    assert seal(b"@1.") in os.read(bench.terminal, 1 << 16)

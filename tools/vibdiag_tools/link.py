@@ -1,5 +1,6 @@
 """The host's end of a gateway's console. Each line has a checksum, and a damaged exchange is repeated."""
 
+import itertools
 import json
 import random
 import time
@@ -62,12 +63,12 @@ class Link:
         return self._exchange(command, timeout)
 
     def await_answer(self, patience: float) -> None:
-        """Knock each second, as the gateway may be starting. One tag, so that a late answer counts too."""
+        """Keep knocking, as the gateway may be starting. One tag, so that a late answer counts too."""
         deadline = time.monotonic() + patience
-        while True:
+        for knock in itertools.count(1):
             try:
-                self.send(b"\x15")  # Ctrl-U clears whatever was half typed.
-                list(self._exchange("clock", min(1.0, patience)))
+                self.send(b"\x15")  # Ctrl-U ends whatever the console was doing.
+                list(self._exchange("clock", min(knock, 2, patience)))
                 return
             except Garbled:
                 if time.monotonic() >= deadline:
@@ -126,7 +127,7 @@ def find_port() -> str:
 
 
 @contextmanager
-def connect(port: str | None = None, patience: float = 15.0, baud: int = BAUD) -> Iterator[Link]:
+def connect(port: str | None = None, patience: float = 20.0, baud: int = BAUD) -> Iterator[Link]:
     """Open a gateway's console, wait until it answers, and set its clock."""
     name = port or find_port()
     try:

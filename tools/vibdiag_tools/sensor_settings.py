@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from vibdiag_edge.model import Model
 
 DEFAULT_WINDOW = 2048
-LONGEST_ADC_CAPTURE = 60
+# The console is deaf during a capture, and a host waits only so long for it.
+LONGEST_ADC_CAPTURE = 15
 notice = logging.getLogger("vibdiag").warning
 
 
@@ -28,7 +29,9 @@ def complete_sensor(sensor: dict[str, Any], model: "Model | None", is_described:
     if not sensor["channels"] and (sensor["columns"] or not describes_itself):
         raise InputError("[sensor] needs channels: how many values the sensor sends for each sample.")
     if source == "adc" and sensor["window"] > LONGEST_ADC_CAPTURE * sensor["rate"]:
-        raise InputError(f"an ADC's window may last {LONGEST_ADC_CAPTURE} s at most. Use a shorter one.")
+        raise InputError(
+            f"an ADC's window may last {LONGEST_ADC_CAPTURE} s at most. Shorten it, or raise the rate."
+        )
     sending = _check_baud(sensor, is_described) if source == "serial" else 0
     sensor["timeout"] = sensor["timeout"] or 2 + 4 * sending
 

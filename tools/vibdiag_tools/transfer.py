@@ -72,7 +72,7 @@ class Transfer:
 
     def _capture(self) -> Capture:
         rate = self.status["rate"] or self.status["measured_rate"]
-        wait = CAPTURE_SECONDS + (4 * self.status["window"] / rate if rate else 0)
+        wait = CAPTURE_SECONDS + self.status["timeout"] + (4 * self.status["window"] / rate if rate else 0)
         held = self.link.ask("hold", wait, 2 * wait)
         channels = []
         for channel in range(held["channels"]):

@@ -29,7 +29,7 @@ def serve(
     problem: str | None = None,
     tell: Callable[[str], None] | None = None,
 ) -> None:
-    """Print the local console's path, and diagnose until Ctrl-C or SIGTERM. `tell` hears each new state."""
+    """Print the local console's path, and diagnose until Ctrl-C or a signal. `tell` hears each new state."""
     gateway = vibdiag_firmware.start(settings, model, str(folder), problem)
 
     def on_change(reason: str | None) -> None:
@@ -42,7 +42,10 @@ def serve(
             tell(": ".join(filter(None, [gateway.state(), reason, trouble])))
 
     gateway.on_change = on_change  # type: ignore[method-assign]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A Pi's pin would keep its level if a closed terminal, Ctrl-\ or Ctrl-Z had its usual effect.
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):
         print(gateway.platform.local.path, flush=True)
         gateway.run()

@@ -187,3 +187,9 @@ def test_windows_left_out_get_one_notice_with_their_count_and_channel(cli, tmp_p
         save_recording(tmp_path / "normal" / f"{run}.wav", samples, RATE)
     [notice] = cli("train", tmp_path, "-o", tmp_path / "m.vib", "--window", WINDOW).err.splitlines()
     assert notice.endswith("5.wav and 2 more: left out 6 window(s) in which channel 1 is not finite.")
+
+
+def test_train_says_when_no_class_is_healthy(cli, tmp_path):
+    command = "train", write_machine(tmp_path, {"good": 110, "bad": 270}), "-o", tmp_path / "m.vib"
+    assert "Name one with --healthy" in cli(*command).out
+    assert "Healthy   good" in cli(*command, "--healthy", "Good").out

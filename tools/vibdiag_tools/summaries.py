@@ -37,6 +37,7 @@ def training_summary(trained: "TrainedModel", path: Path) -> str:
     return _aligned(
         {
             "Classes": ", ".join(model.classes),
+            "Healthy": model.healthy or "none, so a gateway alarms on every class. Name one with --healthy.",
             "Windows": _windows(model),
             "Features": ", ".join(model.features),
             "Accuracy": f"{held_out} ({scores.windows} windows of held-out {validation.held_out})",

@@ -193,3 +193,9 @@ def test_train_says_when_no_class_is_healthy(cli, tmp_path):
     command = "train", write_machine(tmp_path, {"good": 110, "bad": 270}), "-o", tmp_path / "m.vib"
     assert "Name one with --healthy" in cli(*command).out
     assert "Healthy   good" in cli(*command, "--healthy", "Good").out
+
+
+def test_export_reports_as_json(cli, machine, tmp_path):
+    path = tmp_path / "m.onnx"
+    facts = json.loads(cli("export", machine.path, "-o", path, "--json").out)
+    assert facts == {"file": str(path), "bytes": path.stat().st_size, "input": "window"}

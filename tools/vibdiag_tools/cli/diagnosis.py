@@ -69,6 +69,7 @@ def inspect(model_path: ModelPath, as_json: Json = False) -> None:
 def export(
     model_path: ModelPath,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.onnx", help="The file to write.")],
+    as_json: Json = False,
 ) -> None:
     """Write a model as an ONNX graph, checked against the runtime."""
     from vibdiag.export import export_onnx, takes_window
@@ -80,4 +81,9 @@ def export(
             "note: LCD and LMD do not fit in a graph, so its input is `features`, not the raw window. It "
             "gives the scores and the nearest class, but cannot tell unknown, idle or sensor-fault."
         )
-    say(f"Wrote {output}, {size} bytes.")
+    if as_json:
+        say_json(
+            {"file": str(output), "bytes": size, "input": "window" if takes_window(model) else "features"}
+        )
+    else:
+        say(f"Wrote {output}, {size} bytes.")

@@ -199,3 +199,19 @@ def test_export_reports_as_json(cli, machine, tmp_path):
     path = tmp_path / "m.onnx"
     facts = json.loads(cli("export", machine.path, "-o", path, "--json").out)
     assert facts == {"file": str(path), "bytes": path.stat().st_size, "input": "window"}
+
+
+def test_a_still_machine_on_a_coarse_sensor_sets_the_idle_threshold(cli, tmp_path):
+    # Toggling between two steps looks clipped, and is well above a tenth of the running level.
+    toggling = 0.5 * (np.random.default_rng(0).random((1, 8 * WINDOW)) < 0.1)
+    save_recording(write_machine(tmp_path) / "idle" / "off.wav", toggling, RATE)
+    assert not cli("train", tmp_path, "-o", tmp_path / "m.vib", "--window", WINDOW).err
+    assert (
+        json.loads(cli("evaluate", tmp_path / "m.vib", tmp_path, "--json").out)["labels"]["idle"]["right"]
+        == 1
+    )
+
+
+def test_idle_recordings_that_are_flat_are_not_ignored_silently(cli, tmp_path):
+    save_recording(write_machine(tmp_path) / "idle" / "off.wav", np.ones((1, 8 * WINDOW)), RATE)
+    assert "channel 0 is flat" in cli("train", tmp_path, "-o", tmp_path / "m.vib").err

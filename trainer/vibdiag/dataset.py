@@ -18,7 +18,7 @@ from vibdiag.errors import InputError
 from vibdiag.progress import track
 from vibdiag.table import Table
 from vibdiag_edge import IDLE, SENSOR_FAULT, UNKNOWN, limits
-from vibdiag_edge.channel import Channel
+from vibdiag_edge.channel import CLIPPED, Channel
 from vibdiag_edge.extractor import Extractor
 
 HEALTHY_NAMES = ("normal", "healthy")
@@ -65,10 +65,11 @@ class Dataset:
         for recording in track(self.recordings, "Measuring windows"):
             for start, window, is_extra in self._windows(recording, overlap):
                 measured = extractor.measure(window)
-                if not measured.fault:
+                # A still machine can toggle between two steps of a coarse ADC, which looks clipped.
+                if not measured.fault or (measured.fault == CLIPPED and recording.label == IDLE):
                     where = recording.label or "", recording.condition or "", str(recording.path), start
                     rows.append((measured.features, measured.profile, measured.level, *where))
-                elif not is_extra and recording.label != IDLE:
+                elif not is_extra:
                     faults.setdefault(_fault(recording, window), []).append(recording.path)
         with gathered_notices():
             for fault, paths in faults.items():

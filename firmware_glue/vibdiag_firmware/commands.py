@@ -41,6 +41,13 @@ def needs_model(gateway: "Gateway") -> "Model":
     return gateway.model
 
 
+def warnings(gateway: "Gateway") -> "list[str]":
+    found = gateway.platform.warnings() + [gateway.log.problem, gateway.unknowns.problem]
+    if gateway.model and not gateway.model.healthy:
+        found.append("the model has no healthy class, so the alarm is off only while idle")
+    return [warning for warning in found if warning]
+
+
 def await_capture(gateway: "Gateway") -> "Iterator[None]":
     """Wait until the window holds a new capture."""
     before, verdicts = gateway.captures, gateway.verdicts
@@ -59,9 +66,6 @@ def _status(console: "Console", arguments: "list[str]") -> "Records":
     gateway = console.gateway
     source, platform, result = gateway.source, gateway.platform, gateway.result
     sensor = source.sensor
-    warnings = platform.warnings() + [gateway.log.problem, gateway.unknowns.problem]
-    if gateway.model and not gateway.model.healthy:
-        warnings.append("the model has no healthy class, so the alarm is off only while idle")
     yield {
         "state": gateway.state(),
         "since": gateway.clock.uptime() - gateway.changed_at,
@@ -83,7 +87,7 @@ def _status(console: "Console", arguments: "list[str]") -> "Records":
         "checksum": gateway.model and gateway.model.checksum,
         "problem": gateway.problem,
         "notice": gateway.notice,
-        "warnings": [warning for warning in warnings if warning],
+        "warnings": warnings(gateway),
         "version": gateway.version,
         "platform": platform.name,
         "free_memory": platform.free_memory(),

@@ -165,7 +165,7 @@ class Uart:
             self._uart = machine.UART(
                 sensor["uart"], baudrate=sensor["baud"], rxbuf=UART_BUFFER, timeout=0, **options
             )
-        except (AttributeError, TypeError) as error:
+        except (AttributeError, TypeError, ValueError) as error:
             raise ValueError("UART %s cannot be set up so on this board: %s" % (sensor["uart"], error))
 
     def overflowed(self, behind_ms: int) -> bool:

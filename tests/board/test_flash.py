@@ -187,6 +187,19 @@ def test_flash_feeds_a_watchdog_that_is_already_running(versions, tmp_path, monk
         assert flash(port, versions[0].bundle).slot == "a"
 
 
+def test_a_pin_or_a_uart_that_the_board_lacks_is_said(state, versions, tmp_path, caplog):
+    (state / "boot.py").write_text(
+        "import machine\n"
+        "def refuse(*arguments, **options): raise ValueError('absent')\n"
+        "machine.Pin.__init__ = machine.UART.__init__ = refuse"
+    )
+    (tmp_path / "gateway.toml").write_text("[alarm]\npin = 99")
+    with emulated("micropython", state=state) as port:
+        flash(port, Bundle(versions[0].path, tmp_path / "gateway.toml"))
+    said = ["alarm pin 99 cannot be used: absent", "UART 1 cannot be set up so on this board: absent"]
+    assert caplog.messages[-2:] == [f"{port}: {each}" for each in said]
+
+
 def test_settings_without_a_watchdog_stop_the_one_that_ran(state, versions, tmp_path):
     (tmp_path / "gateway.toml").write_text("[watchdog]\nenabled = false")
     with emulated("micropython", state=state) as port:

@@ -87,9 +87,13 @@ def test_a_signal_drops_the_pin(rig, model, monkeypatch, ending):
 
 def test_run_serves_a_console_until_it_is_ended(model_path, tmp_path):
     node, theirs = open_pty()
-    (tmp_path / "gateway.toml").write_text(f'[sensor]\nport = "{os.ttyname(theirs)}"\n[console]\nport = ""')
+    (tmp_path / "gateway.toml").write_text(
+        f'[sensor]\nport = "{os.ttyname(theirs)}"\n[console]\nport = ""\n[alarm]\npin = 17\nchip = "absent"'
+    )
     command = [sys.executable, "-m", "vibdiag_tools", "run", model_path, "--config", "gateway.toml"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             port = process.stdout.readline().strip()
             assert str((tmp_path / "vibdiag-data/console").readlink()) == port
@@ -97,6 +101,7 @@ def test_run_serves_a_console_until_it_is_ended(model_path, tmp_path):
                 assert link.records("watch 1", 30)[0]["reason"] == "no data"
         finally:
             process.terminate()
+        assert "alarm pin 17" in process.stderr.read()
     assert process.returncode == 0
     os.close(node)
     os.close(theirs)

@@ -27,10 +27,14 @@ def serve(
     model: "Model | None",
     folder: Path,
     problem: str | None = None,
-    tell: Callable[[str], None] | None = None,
+    tell: Callable[[str], None] = lambda text: None,
 ) -> None:
-    """Print the local console's path, and diagnose until Ctrl-C or a signal. `tell` hears each new state."""
+    """Print the local console's path, and diagnose until Ctrl-C or a signal. `tell` hears the news."""
+    from vibdiag_firmware.commands import warnings  # needs numpy, which --drop-pin must do without
+
     gateway = vibdiag_firmware.start(settings, model, str(folder), problem)
+    for warning in warnings(gateway):
+        tell(f"warning: {warning}")
 
     def on_change(reason: str | None) -> None:
         trouble = (
@@ -38,8 +42,7 @@ def serve(
             if gateway.state() == vibdiag_edge.SENSOR_FAULT and not gateway.fresh
             else None
         )
-        if tell:
-            tell(": ".join(filter(None, [gateway.state(), reason, trouble])))
+        tell(": ".join(filter(None, [gateway.state(), reason, trouble])))
 
     gateway.on_change = on_change  # type: ignore[method-assign]
     # A Pi's pin would keep its level if a closed terminal, Ctrl-\ or Ctrl-Z had its usual effect.

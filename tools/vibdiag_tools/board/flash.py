@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -203,3 +204,6 @@ def _confirm(port: str, version: str, seconds_per_window: float) -> None:
         ) from error
     if status["version"] != version or status["problem"]:
         raise CheckFailed(f"the new version did not start: {status['problem'] or status['notice']}")
+    # With nothing dropped, a trouble is a source that cannot be opened.
+    for warning in filter(None, [*status["warnings"], not status["dropped"] and status["trouble"]]):
+        logging.getLogger("vibdiag").warning(f"{port}: {warning}")

@@ -94,3 +94,9 @@ def test_new_faults_of_real_machines_are_unknown(data, trained, task, least_unkn
 
 def test_an_unseen_speed_of_a_real_pump_gets_few_wrong_names(data, trained):
     assert scored(data, trained, "pump-speed")[1].wrong <= 0.2
+
+
+def test_python_takes_numbers_where_the_command_line_does(tmp_path):
+    write_machine(tmp_path, {"0": 110, "1": 270}, channels=2)
+    model = vibdiag.train(tmp_path, healthy=0, channels=1, features=np.int64(2)).model
+    assert (model.healthy, model.channels, len(model.features)) == ("0", ["1"], 2)

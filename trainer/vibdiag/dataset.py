@@ -13,6 +13,7 @@ import numpy as np
 
 from vibdiag.bands import profile_runs
 from vibdiag.data import Recording, at_least, gathered_notices, label_key, read_recordings
+from vibdiag.data.channels import Channels
 from vibdiag.data.notices import notice
 from vibdiag.errors import InputError
 from vibdiag.progress import track
@@ -112,7 +113,7 @@ def open_dataset(
     data: str | os.PathLike[str],
     window: int | None = None,
     rate: float | None = None,
-    channels: str | Sequence[str | int] | None = None,
+    channels: Channels = None,
     healthy: str | None = None,
     labelled: bool = True,
 ) -> Dataset:

@@ -13,6 +13,7 @@ from vibdiag import modelfile, pipeline
 from vibdiag.agreement import checks
 from vibdiag.bands import profile_runs
 from vibdiag.data import label_key
+from vibdiag.data.channels import Channels
 from vibdiag.dataset import Dataset, open_dataset
 from vibdiag.errors import InputError
 from vibdiag.files import atomic_write, check_replaceable
@@ -51,8 +52,8 @@ def train(
     features: int | str | Sequence[str] | None = None,
     window: int | None = None,
     rate: float | None = None,
-    channels: str | Sequence[str | int] | None = None,
-    healthy: str | None = None,
+    channels: Channels = None,
+    healthy: str | int | None = None,
     unit: str | None = None,
     band: tuple[float, float] | None = None,
     tuner: str = "grid",
@@ -62,7 +63,7 @@ def train(
     """Fit and validate a model. The arguments are the options of `vibdiag train`."""
     chosen = recipe_named(recipe)
     unit = standard_unit(unit) if unit else None
-    dataset = open_dataset(data, window, rate, channels, healthy)
+    dataset = open_dataset(data, window, rate, channels, None if healthy is None else str(healthy))
     velocity = velocity_table(unit, dataset.rate, dataset.window) if unit else None
     features = chosen.count if features is None else features
     options = Options(parse_features(features, dataset), seed, band, tuner, ends)
@@ -115,7 +116,9 @@ def parse_features(features: int | str | Sequence[str], dataset: Dataset) -> int
         if text == "auto":
             return text
         features = int(text) if text.lstrip("-").isdecimal() else text.split(",")
-    if not isinstance(features, int):
+    if isinstance(features, int | np.integer):
+        features = int(features)
+    else:
         features = tuple(feature_names(features, dataset, signatures=True))
     count = features if isinstance(features, int) else len(features)
     if not 1 <= count <= MOST_FEATURES:

@@ -7,13 +7,13 @@ from vibdiag.data.cells import without_unit, words
 from vibdiag.data.labels import label_key, tidy
 from vibdiag.errors import InputError
 
-Channels = str | Sequence[str | int] | None
+Channels = str | int | Sequence[str | int] | None
 
 
 def parse_channels(channels: Channels) -> tuple[str, ...]:
     if channels is None:
         return ()
-    parts = channels.split(",") if isinstance(channels, str) else channels
+    parts = str(channels).split(",") if isinstance(channels, str | int) else channels
     wanted = tuple(str(part).strip() for part in parts)
     if not wanted or not all(wanted):
         raise InputError("--channels needs names or positions with commas between them, such as 0,2 or x,z.")

@@ -15,7 +15,7 @@ try:
 
     ULAB = True
 except ImportError:
-    import numpy as np  # type: ignore[no-redef]
+    import numpy as np
 
     ULAB = False
 

@@ -46,7 +46,7 @@ class Model:
 
     def classify(
         self,
-        channels: "Sequence[Any]",
+        channels: "Sequence[Array] | Array",
         rate: "float | None" = None,
         lap: "Callable[[str], Any] | None" = None,
     ) -> Result:

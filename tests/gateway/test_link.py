@@ -77,3 +77,24 @@ from vibdiag_tools import bench, cli, emulators, link, record, replay, settings
 from vibdiag_tools.pi import bundle
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
+
+
+def test_a_gateway_that_takes_one_turn_between_long_captures_is_heard(rig, monkeypatch):
+    bench, now = rig(), 0
+
+    def read(count):
+        nonlocal now
+        now += 1
+        if now % 18:
+            return b""
+        bench.step()
+        return os.read(bench.terminal, 1 << 16)
+
+    monkeypatch.setattr(link, "time", SimpleNamespace(monotonic=lambda: now))
+    connection = link.Link(
+        SimpleNamespace(
+            port="rig", in_waiting=0, read=read, write=lambda data: os.write(bench.terminal, data)
+        )
+    )
+    connection.await_answer(20)
+    assert len(connection.lines("history")) == 1 and connection.ask("status")["state"] == "starting"

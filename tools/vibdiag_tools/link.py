@@ -17,6 +17,7 @@ from vibdiag_firmware.seal import seal, unseal
 BAUD = 115200
 PATIENCE = 30.0
 LONGEST_LINE = 1 << 20
+ABANDON = b"\x15"  # Ctrl-U ends whatever the console was doing, or had yet to do.
 
 
 class Refused(InputError):
@@ -52,6 +53,7 @@ class Link:
                 if time.monotonic() >= deadline:
                     raise
                 self.retries += 1
+                self.send(ABANDON)
                 if time.monotonic() - began >= timeout:
                     timeout *= 2
 
@@ -67,7 +69,7 @@ class Link:
         deadline = time.monotonic() + patience
         for knock in itertools.count(1):
             try:
-                self.send(b"\x15")  # Ctrl-U ends whatever the console was doing.
+                self.send(ABANDON)
                 list(self._exchange("clock", min(knock, 2, patience)))
                 return
             except Garbled:
@@ -96,7 +98,7 @@ class Link:
                 deadline, has_begun = time.monotonic() + timeout, True
 
     def send(self, line: bytes) -> None:
-        """Send a bare line. An empty one stops `watch`."""
+        """Send a bare line."""
         try:
             self._port.write(line + b"\n")
         except serial.SerialTimeoutException:

@@ -103,7 +103,9 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
         board.restart(stop_watchdog=hard_reset)
     if hard_reset:
         await_port(port)
-    _confirm(port, seal["version"], seconds or 0.0)
+    sensor = bundle.settings["sensor"]
+    capturing = sensor["window"] / sensor["rate"] if sensor["source"] == "adc" else 0.0
+    _confirm(port, seal["version"], capturing + (seconds or 0.0))
     return Flashed(port, survey["name"], slot[-1], seal["version"], written, seconds, kept_main_as)
 
 

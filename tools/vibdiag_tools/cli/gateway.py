@@ -113,7 +113,7 @@ def _prompt() -> str:
 
 
 def _converse(link: "Link", command: str, as_json: bool) -> None:
-    from vibdiag_tools.link import Refused
+    from vibdiag_tools.link import ABANDON, Refused
 
     name = command.lower().partition(" ")[0]
     command += " --json" * as_json
@@ -125,7 +125,7 @@ def _converse(link: "Link", command: str, as_json: bool) -> None:
     except Refused as refusal:
         raise (CheckFailed(refusal) if name == "selftest" else refusal) from None
     except KeyboardInterrupt:
-        link.send(b"")
+        link.send(ABANDON)
         if name != "watch":
             raise
 

@@ -27,8 +27,10 @@ def trained_with(folder, samples):
         (0, silence(3000)),
         (FRAMES - 3000, np.zeros((1, 3000))),
         (1000, 300 * np.exp(-np.arange(60) / 10) * np.sin(2 * np.arange(60))[None]),
+        (0, signal(110, 2000) * np.linspace(0, 1, 2000)),
+        (FRAMES - 4000, signal(110, 4000) * np.linspace(1, 0, 4000)),
     ],
-    ids=["late start", "long stop", "sensor dies", "knock"],
+    ids=["late start", "long stop", "sensor dies", "knock", "run-up", "run-down"],
 )
 def test_a_stop_or_knock_in_training_does_not_blind_the_model(tmp_path, caplog, first, stretch):
     samples = signal(110, FRAMES, seed=9)
@@ -46,6 +48,11 @@ def test_clean_recordings_are_kept_whole(tmp_path, caplog):
     assert not caplog.text
 
 
+def test_a_lower_speed_held_first_is_no_run_up(tmp_path):
+    samples = np.hstack([0.3 * signal(60, FRAMES // 2), signal(110, FRAMES // 2)])
+    assert trained_with(tmp_path, samples).model.classify(0.3 * signal(60, seed=5)).verdict == "normal"
+
+
 def test_frequent_impacts_are_part_of_their_class(tmp_path):
     samples = signal(110, FRAMES, seed=9)
     samples[:, 100 :: 3 * WINDOW] += 30
@@ -54,7 +61,7 @@ def test_frequent_impacts_are_part_of_their_class(tmp_path):
 
 def test_a_recording_in_another_unit_is_named(tmp_path, caplog):
     trained_with(tmp_path, 9.81 * signal(110, FRAMES, seed=9))
-    assert "odd.wav has 9." in caplog.text and "one unit" in caplog.text
+    assert "odd.wav (at 0.00 s) has 9." in caplog.text and "one unit" in caplog.text
 
 
 def test_a_copy_is_not_a_held_out_recording(tmp_path):
@@ -68,5 +75,5 @@ def test_one_signal_under_two_labels_is_refused(tmp_path):
     manifest = tmp_path / "parts.csv"
     manifest.write_text("file,label,start,end\nnormal/0.wav,normal,0,1.2\nnormal/0.wav,worn,0.7,1.5\n")
     for data in (tmp_path, manifest):
-        with pytest.raises(vibdiag.InputError, match=r"the same signal is labelled \w+ \(.*0\.wav at"):
+        with pytest.raises(vibdiag.InputError, match=r"the same signal is labelled \w+ in .*0\.wav"):
             vibdiag.train(data, window=WINDOW)

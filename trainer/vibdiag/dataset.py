@@ -182,9 +182,8 @@ def _typical_count(recordings: list[Recording], window: int) -> float:
     counts: Counter[str | None] = Counter()
     for recording in recordings:
         counts[recording.label] += recording.frames // window
-    return float(
-        np.median([count for label, count in counts.items() if label not in (None, IDLE)] or [np.inf])
-    )
+    classes = [count for label, count in counts.items() if label not in (None, IDLE)]
+    return float(np.median(classes)) if classes else math.inf
 
 
 def _long_enough(recordings: list[Recording], window: int) -> list[Recording]:

@@ -20,6 +20,8 @@ FLOOR = 0.1
 # More of them than this are how the machine behaves. One knock falls in up to three overlapping windows.
 STRAY_SHARE, STRAY_ROWS = 0.05, 3
 FEWEST_ROWS = 10
+# A run-up raises the RMS by this factor or more, and lasts while a window is quieter than the next few.
+RAMP_RISE, RAMP_LOOKAHEAD, RAMP_ROWS = 2.0, 8, 3
 DEVIATION_PER_MEDIAN = 1.4826
 # Just under the 9.81 between g and m/s².
 SUSPECT_RATIO = 8.0
@@ -37,12 +39,13 @@ def screened(table: Table) -> Table:
             "have under a tenth of their recording's RMS, as if the machine were off. If it was running, "
             "give that stretch a condition of its own in a manifest",
         ),
-        (_strays, "are unlike the rest of their class, as at a knock, a start or a stop"),
+        (_ramps, "look like the machine running up or down"),
+        (_strays, "are unlike the rest of their class, as at a knock"),
     ):
         if (found := find(table)).any():
-            files, start = list(dict.fromkeys(table.files[found])), table.starts[found][0]
-            more = f" and {len(files) - 1} more" if len(files) > 1 else ""
-            log.warning(f"{files[0]} (at {start:.2f} s){more}: left out windows that {what}.")
+            others = len(set(table.files[found])) - 1
+            more = f" and {others} more" if others else ""
+            log.warning(f"{_place(table, int(found.argmax()))}{more}: left out windows that {what}.")
             table = table.rows(~found)
     _question_levels(table)
     return table
@@ -59,8 +62,7 @@ def _check_one_label_each(table: Table) -> None:
     second = np.concatenate([np.arange(len(table)), after[overlap]])
     if (clash := table.labels[first] != table.labels[second]).any():
         one, other = (
-            f"{table.labels[row]} ({table.files[row]} at {table.starts[row]:.2f} s)"
-            for row in (first[clash][0], second[clash][0])
+            f"{table.labels[row]} in {_place(table, row)}" for row in (first[clash][0], second[clash][0])
         )
         raise InputError(f"the same signal is labelled {one} and {other}. Keep it under one label.")
 
@@ -82,6 +84,26 @@ def _stopped(table: Table) -> np.ndarray:
         rows = recordings == recording
         stopped[rows] = table.levels[rows] < IDLE_SHARE * np.quantile(table.levels[rows], 0.75)
     return stopped
+
+
+def _ramps(table: Table) -> np.ndarray:
+    """A run-up at the beginning of each unbroken stretch, and a run-down at its end."""
+    ramps = np.zeros(len(table), dtype=bool)
+    breaks = (np.diff(_by_file(table, table.cells)) != 0) | (
+        np.diff(table.starts) > 1.5 * table.window_seconds
+    )
+    for rows in np.split(np.arange(len(table)), 1 + np.flatnonzero(breaks)):
+        for inward in (rows, rows[::-1]):
+            ramps[inward[: _run_up(table.levels[inward])]] = True
+    return ramps
+
+
+def _run_up(levels: np.ndarray) -> int:
+    """How many windows pass before the level settles. A sweep that never does is what was to be learned."""
+    for count in range(len(levels) - RAMP_ROWS):
+        if levels[count] >= np.median(levels[count + 1 : count + 1 + RAMP_LOOKAHEAD]):
+            return count if count >= RAMP_ROWS and levels[count] > RAMP_RISE * levels[0] else 0
+    return 0
 
 
 def _strays(table: Table) -> np.ndarray:
@@ -109,11 +131,15 @@ def _question_levels(table: Table) -> None:
     quiet, loud = max(ends, key=lambda pair: levels[pair[1]] / levels[pair[0]])
     if levels[loud] > SUSPECT_RATIO * levels[quiet]:
         log.warning(
-            f"{table.files[loud]} has {levels[loud] / levels[quiet]:.1f} times the RMS of "
-            f"{table.files[quiet]} (at {table.starts[quiet]:.2f} s), and both are learned as "
+            f"{_place(table, loud)} has {levels[loud] / levels[quiet]:.1f} times the RMS of "
+            f"{_place(table, quiet)}, and both are learned as "
             f"{table.labels[loud]}. Unless the speed or load differs, check that they are in one unit, "
             "and label a stopped machine idle."
         )
+
+
+def _place(table: Table, row: int) -> str:
+    return f"{table.files[row]} (at {table.starts[row]:.2f} s)"
 
 
 def _by_file(table: Table, groups: np.ndarray) -> np.ndarray:

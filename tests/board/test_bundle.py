@@ -11,7 +11,9 @@ def edge_modules(bundle):
     return {name.split("/")[-1][:-3] for name in bundle.files() if name.startswith("lib/vibdiag_edge/")}
 
 
-def test_a_bundle_copied_to_a_board_runs_and_reports_a_corrupt_model(node, cli, versions, tmp_path, ask):
+def test_a_bundle_copied_to_a_board_runs_reports_a_corrupt_model_and_hands_on_its_settings(
+    node, cli, versions, tmp_path, ask
+):
     (tmp_path / "gateway.toml").write_text("[alarm]\npin = 15")
     folder = tmp_path / "bundle"
     config = ("--config", tmp_path / "gateway.toml")
@@ -23,6 +25,8 @@ def test_a_bundle_copied_to_a_board_runs_and_reports_a_corrupt_model(node, cli, 
     (folder / "model.vib").write_bytes(versions[0].path.read_bytes()[:-9])
     with emulated("micropython", state=folder) as port:
         assert "cut short" in ask(port)["problem"]
+        assert cli("flash", versions[1].path, "--port", port).code == 0
+    assert json.loads((folder / "vibdiag/a/settings.json").read_text())["alarm"]["pin"] == 15
 
 
 def test_only_the_modules_that_the_model_needs_go_in(machine, versions, tmp_path):

@@ -105,9 +105,18 @@ def test_numpy_comes_from_the_stick_and_outlasts_an_upgrade(stick, model_path, t
                 wheel.write(path, path.relative_to(NUMPY_FOLDERS[0].parent))
     replace(stick, "numpy.whl", (tmp_path / "wheel").read_bytes())
     assert install(python, stick)[0].returncode == 0
-    bundling.write_bundle(stick, model_path, None)
+    bundling.write_bundle(stick, model_path, tmp_path / "gateway.toml")
     done, current = install(python, stick)
     assert done.returncode == 0 and current.resolve().name == "b"
+
+
+def test_a_new_model_does_not_cost_the_gateway_its_settings(cli, python, stick, model_path):
+    _, current = install(python, stick)
+    settings = (current / "settings.json").read_text()
+    for folder in (stick, stick.with_name("bare")):
+        assert cli("bundle", model_path, "--target", "pi", "-o", folder).code == 0
+    assert "--config" in install(python, stick.with_name("bare"))[0].stderr
+    assert (stick / "settings.json").read_text() == (current / "settings.json").read_text() == settings
 
 
 def test_a_corrupt_model_leaves_the_console_saying_why(python, stick, tmp_path):

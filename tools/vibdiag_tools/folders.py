@@ -4,6 +4,13 @@ from pathlib import Path
 
 from vibdiag.errors import InputError
 from vibdiag.files import atomic_write
+from vibdiag_tools.pi.install import KEPT_CONFIG
+
+
+def config_for(folder: Path, given: Path | None) -> Path | None:
+    """A new model must not cost a gateway its sensor and its alarm pin, so a bundle's settings carry over."""
+    kept = folder / KEPT_CONFIG
+    return given or (kept if kept.is_file() else None)
 
 
 def save_bundle(folder: Path, files: dict[str, bytes]) -> None:

@@ -15,7 +15,7 @@ from vibdiag.errors import InputError
 from vibdiag_edge.features import module_of
 from vibdiag_firmware.board import MODEL, SETTINGS
 from vibdiag_tools.cli.options import load_model
-from vibdiag_tools.folders import save_bundle
+from vibdiag_tools.folders import KEPT_CONFIG, save_bundle
 from vibdiag_tools.settings import load_settings
 
 MAIN = b'''"""Starts the vibdiag gateway."""
@@ -77,7 +77,9 @@ class Bundle:
         return {name: path.read_bytes() for name, path in code.items()} | self._data
 
     def save(self, folder: Path) -> None:
-        save_bundle(folder, {"main.py": MAIN, **self.files()})
+        save_bundle(
+            folder, {"main.py": MAIN, **self.files()} | ({KEPT_CONFIG: self.config} if self.config else {})
+        )
 
 
 def _runs_from_slot(path: Path) -> bool:

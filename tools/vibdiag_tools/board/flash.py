@@ -18,6 +18,7 @@ from vibdiag_tools.board import bundle as bundles
 from vibdiag_tools.board import checks
 from vibdiag_tools.board.bundle import CONFIG, Bundle
 from vibdiag_tools.board.connection import BoardError, Connection, await_port, connected
+from vibdiag_tools.folders import KEPT_CONFIG
 
 # This text must never change: there is no safe way to replace main.py on FAT.
 MAIN = b'''"""Starts the vibdiag gateway. The spare serves while the boot file is being replaced."""
@@ -79,8 +80,8 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
             )
         survey = board.call("survey")
         sealed = [Slot(*entry) for entry in survey["slots"]]
-        if sealed and bundle.config is None:
-            bundle = _with_config_of(board, _best(sealed), bundle)
+        if bundle.config is None:
+            bundle = _with_boards_config(board, sealed, bundle)
         files = bundle.files(survey["bytecode"]) | ({CONFIG: bundle.config} if bundle.config else {})
         seal = _seal(files, sealed)
         slot, installed = _choose_slot(sealed, seal["version"])
@@ -119,11 +120,12 @@ def _best(sealed: list[Slot]) -> Slot:
     return min(sealed, key=lambda slot: (bool(slot.damaged), slot.damaged != [slots.MODEL], not slot.started))
 
 
-def _with_config_of(board: Connection, slot: Slot, bundle: Bundle) -> Bundle:
-    """A new model must not cost a gateway its sensor and its alarm pin."""
-    if CONFIG in slot.damaged:
+def _with_boards_config(board: Connection, sealed: list[Slot], bundle: Bundle) -> Bundle:
+    """A new model must not cost a gateway its sensor and its alarm pin, even one that was copied by hand."""
+    if sealed and CONFIG in _best(sealed).damaged:
         raise InputError("the board's copy of its settings is damaged. Give them with --config.")
-    contents = base64.b64decode(board.call("fetch", f"{slot.folder}/{CONFIG}"))
+    path = f"{_best(sealed).folder}/{CONFIG}" if sealed else KEPT_CONFIG
+    contents = base64.b64decode(board.call("fetch", path))
     return bundle.with_config(contents) if contents else bundle
 
 

@@ -43,6 +43,9 @@ def bundle(
     as_json: Json = False,
 ) -> None:
     """Write a folder to copy to a gateway."""
+    from vibdiag_tools.folders import config_for
+
+    config = config_for(output, config)
     if target is Target.pi:
         from vibdiag_tools.pi.bundle import write_bundle
 

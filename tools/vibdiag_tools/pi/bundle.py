@@ -15,7 +15,7 @@ import vibdiag_firmware
 from vibdiag.errors import InputError
 from vibdiag_tools.cli.options import load_model
 from vibdiag_tools.folders import save_bundle
-from vibdiag_tools.pi.install import CHECKSUMS, SYSTEM_FILES
+from vibdiag_tools.pi.install import CHECKSUMS, KEPT_CONFIG, SYSTEM_FILES
 from vibdiag_tools.settings import Settings, load_settings
 
 HERE = Path(__file__).parent
@@ -42,6 +42,8 @@ def write_bundle(folder: Path, model: Path | None, config: Path | None, numpy: s
     files |= {name: (HERE / name).read_bytes() for name in ["install.py", *SYSTEM_FILES]}
     if not settings["watchdog"]["enabled"]:
         files["vibdiag.service"] = re.sub(rb"WatchdogSec=.*\n", b"", files["vibdiag.service"])
+    if config:
+        files[KEPT_CONFIG] = config.read_bytes()
     if numpy:
         files |= _numpy_wheel(numpy)
     sums = [f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in sorted(files.items())]

@@ -13,6 +13,8 @@ import zipfile
 from pathlib import Path
 
 CHECKSUMS = "SHA256SUMS"
+# A bundle's copy of its gateway.toml, from which the next model's bundle can be made.
+KEPT_CONFIG = "lib/gateway.toml"
 SYSTEM_FILES = {
     "vibdiag.service": "etc/systemd/system/vibdiag.service",
     "99-vibdiag.rules": "etc/udev/rules.d/99-vibdiag.rules",
@@ -35,6 +37,11 @@ def install(bundle: Path, root: Path) -> None:
     fresh = home / ("b" if current.resolve().name == "a" else "a")
     shutil.rmtree(fresh, ignore_errors=True)
     copy_checked(bundle, fresh)
+    if (current / KEPT_CONFIG).exists() and not (fresh / KEPT_CONFIG).exists():
+        raise SystemExit(
+            "Not installed: this bundle has no settings, so the gateway would lose its sensor and its alarm "
+            f"pin. Make it again with --config; the present settings are in {current / KEPT_CONFIG}."
+        )
     provide_numpy(fresh, current)
     checked = subprocess.run([sys.executable, fresh / "main.py", "--check"], capture_output=True, text=True)
     if checked.returncode:

@@ -8,6 +8,7 @@ import serial
 
 from vibdiag.errors import CheckFailed, InputError
 from vibdiag_tools import link
+from vibdiag_tools.board import bundle as bundles
 from vibdiag_tools.board import connection, estimate
 from vibdiag_tools.board.bundle import Bundle
 from vibdiag_tools.board.flash import flash
@@ -185,6 +186,14 @@ def test_flash_feeds_a_watchdog_that_is_already_running(versions, tmp_path, monk
     )
     with emulated("micropython", state=tmp_path) as port:
         assert flash(port, versions[0].bundle).slot == "a"
+
+
+def test_nothing_is_compiled_while_the_boards_watchdog_runs(versions, monkeypatch, tmp_path):
+    compiled = set()
+    monkeypatch.setattr(bundles, "_compiled", lambda path: compiled.add(path.stem) or b"M\x06")
+    with pytest.raises(InputError, match="cannot be opened"):
+        flash(str(tmp_path / "absent"), versions[0].bundle)
+    assert {"gateway", "vpm"} <= compiled
 
 
 def test_a_pin_or_a_uart_that_the_board_lacks_is_said(state, versions, tmp_path, caplog):

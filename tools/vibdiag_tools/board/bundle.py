@@ -72,7 +72,7 @@ class Bundle:
             f"lib/{path.relative_to(EDGE.parent if path in edge else FIRMWARE.parent).as_posix()}": path
             for path in sorted(edge) + sorted(firmware)
         }
-        if bytecode is not None and bytecode == _compiled(EDGE / "limits.py")[1]:
+        if bytecode is not None and bytecode == bytecode_version():
             return {name[:-2] + "mpy": _compiled(path) for name, path in code.items()} | self._data
         return {name: path.read_bytes() for name, path in code.items()} | self._data
 
@@ -80,6 +80,11 @@ class Bundle:
         save_bundle(
             folder, {"main.py": MAIN, **self.files()} | ({KEPT_CONFIG: self.config} if self.config else {})
         )
+
+
+def bytecode_version() -> int:
+    """That of the code that mpy-cross makes: the second byte of a .mpy file."""
+    return _compiled(EDGE / "limits.py")[1]
 
 
 def _runs_from_slot(path: Path) -> bool:
@@ -111,7 +116,6 @@ def _imported_by(module: str) -> set[str]:
 
 @cache
 def _compiled(path: Path) -> bytes:
-    """The .mpy file, whose second byte is its bytecode version."""
     import mpy_cross
 
     with TemporaryDirectory() as scratch:

@@ -71,6 +71,8 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
     user's, of which a copy is kept. `force` goes ahead where the model is estimated to be too large or too
     slow; it must still pass its self-test on the board.
     """
+    # Compile beforehand: that can take longer than the board's watchdog waits.
+    bundle.files(bundles.bytecode_version())
     with connected(port) as board:
         foreign_main = _has_foreign_main(board)
         if foreign_main and not overwrite:

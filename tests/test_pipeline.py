@@ -100,3 +100,9 @@ def test_python_takes_numbers_where_the_command_line_does(tmp_path):
     write_machine(tmp_path, {"0": 110, "1": 270}, channels=2)
     model = vibdiag.train(tmp_path, healthy=0, channels=1, features=np.int64(2)).model
     assert (model.healthy, model.channels, len(model.features)) == ("0", ["1"], 2)
+
+
+@pytest.mark.parametrize("tones", [{"normal": 110}, TONES], ids=["one class", "three"])
+def test_auto_works_on_the_fewest_windows(tmp_path, tones):
+    model = vibdiag.train(write_machine(tmp_path, tones, 1, 4), window=WINDOW, features="auto").model
+    assert model.classify(signal(110, seed=9)).verdict == "normal"

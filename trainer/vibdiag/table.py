@@ -45,7 +45,8 @@ class Table:
         # One time axis for all files, far enough apart that windows of two files never overlap.
         times = self.starts + files * (self.starts.max() + 2 * self.window_seconds)
         splits = block_splits(self.cells if cells is None else cells, files, folds)
-        return [(train[~self._overlaps(times[train], times[test])], test) for train, test in splits]
+        splits = [(train[~self._overlaps(times[train], times[test])], test) for train, test in splits]
+        return [(train, test) for train, test in splits if len(train)]
 
     def _overlaps(self, times: np.ndarray, held_out: np.ndarray) -> np.ndarray:
         held_out, reach = np.sort(held_out), 0.99 * self.window_seconds

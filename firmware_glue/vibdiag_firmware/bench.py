@@ -16,9 +16,14 @@ RESOLUTION = 1024
 
 
 def time_stages(model: "Model", channels: "list[Any]", timer: "Any") -> "dict[str, Any]":
-    """Microseconds for one window, stage by stage. `timer` has `ticks_us` and `ticks_diff`."""
+    """Microseconds for one window, stage by stage. `timer` has `ticks_us`, `ticks_diff` and `feed`."""
     laps = [("", timer.ticks_us())]
-    model.classify(channels, lap=lambda stage: laps.append((stage, timer.ticks_us())))
+
+    def lap(stage: str) -> None:
+        timer.feed(stage)
+        laps.append((stage, timer.ticks_us()))
+
+    model.classify(channels, lap=lap)
     laps.append(("verdict", timer.ticks_us()))
     return {
         "laps": [(stage, timer.ticks_diff(end, start)) for (_, start), (stage, end) in zip(laps, laps[1:])]

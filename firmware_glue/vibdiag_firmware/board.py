@@ -59,7 +59,7 @@ def rehearse(folder: str) -> "list[float]":
     for samples in channels:
         samples[:] = next(noise)
     del noise
-    timed = gateway.platform.with_room(time_stages, model, channels, time)
+    timed = gateway.platform.with_room(time_stages, model, channels, gateway.platform)
     return [microseconds / 1e6 for _, microseconds in timed["laps"]]
 
 

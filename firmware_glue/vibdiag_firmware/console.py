@@ -126,6 +126,7 @@ class Console:
         name, *arguments = [word for word in words if word != "--json"] or ["help"]
         name = name.lower()
         self._endless = name == "watch"
+        self.gateway.platform.feed()
         try:
             # Imported on first use: a gateway that nobody talks to needs none of it.
             if name in TRANSFERS:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from machines import RATE, WINDOW, signal
 from rig import Rig, records
 from vibdiag.data import read_recordings
+from vibdiag_edge.channel import Channel
 from vibdiag_firmware import commands, transfer
 from vibdiag_firmware.display import DISPLAYS
 from vibdiag_firmware.seal import seal
@@ -207,3 +208,16 @@ def test_the_knocks_of_a_long_capture_are_answered_before_the_next_one(bench):
     os.write(bench.terminal, (b"\x15\n" + seal(b"@1 clock") + b"\n") * 10)
     bench.step()
     assert seal(b"@1.") in os.read(bench.terminal, 1 << 16)
+
+
+@pytest.mark.parametrize("keys", [b"load\rbench\r", b"selftest\r" * 3])
+def test_slow_commands_feed_the_watchdog(bench, monkeypatch, keys):
+    def slow(*arguments):
+        bench.seconds += 2
+        return Channel(*arguments)
+
+    feeds = []
+    bench.gateway.platform.feed = lambda stage="": feeds.append(bench.seconds)
+    monkeypatch.setattr("vibdiag_edge.extractor.Channel", slow)
+    bench.type(keys)
+    assert max(np.diff(feeds)) == pytest.approx(2 if b"bench" in keys else 4)

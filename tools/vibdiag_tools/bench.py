@@ -18,7 +18,7 @@ from vibdiag_tools.transfer import Transfer
 
 HOST_RUNS, BOARD_RUNS = 25, 5
 MEMORY_SECONDS = 300.0
-HOST_TIMER = SimpleNamespace(ticks_us=lambda: time.perf_counter() * 1e6, ticks_diff=operator.sub)
+HOST_TIMER = SimpleNamespace(ticks_us=lambda: time.perf_counter() * 1e6, ticks_diff=operator.sub, feed=len)
 
 
 def bench_host(model: Model) -> dict[str, Any]:

@@ -24,7 +24,8 @@ class Clock:
 
     def now(self) -> "int | None":
         """Seconds since 1970 in UTC, if that is known."""
-        return self._platform.wall_time() if self._started is None else self._started + self.uptime()
+        given = None if self._started is None else self._started + self.uptime()
+        return self._platform.wall_time() or given
 
     def set(self, now: int) -> None:
         self._started = now - self.uptime()

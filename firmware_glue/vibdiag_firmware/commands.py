@@ -179,7 +179,7 @@ def _clock(console: "Console", arguments: "list[str]") -> "Records":
     gateway = console.gateway
     if arguments:
         before, now = gateway.clock.now(), whole_number(arguments, 0, 2**32 - 1)
-        if before is None or abs(now - before) > 2:
+        if before is None or (abs(now - before) > 2 and not gateway.platform.wall_time()):
             gateway.clock.set(now)
             gateway.log.add("clock")
     yield {"time": gateway.clock.now(), "uptime": gateway.clock.uptime()}

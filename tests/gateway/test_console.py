@@ -115,6 +115,13 @@ def test_setting_the_clock_dates_this_boots_history(bench):
     assert bench.type(b"history\r").splitlines()[1].startswith(b"2027-01-15 08:00:00 UTC  start")
 
 
+def test_a_time_server_outranks_a_host(bench):
+    bench.ask("clock 1000000000")
+    bench.gateway.platform.wall_time = lambda: 1800000000
+    assert bench.ask("clock 1500000000")[0]["time"] == 1800000000
+    assert [entry["event"] for entry in bench.ask("history")].count("clock") == 1
+
+
 @given(st.integers(0, 4_100_000_000))
 def test_dates(seconds):
     assert DISPLAYS["clock"]({"time": seconds}) == [time.strftime("%F %T UTC", time.gmtime(seconds))]

@@ -99,10 +99,9 @@ class PacedSampler:
         ticks, diff, inputs, feed = time.ticks_us, time.ticks_diff, self._inputs, self._feed
         period = round(256e6 / self._rate)  # in 1/256 microsecond
         per_second = int(self._rate)
-        due = latest = now = 0
+        wanted = fraction = latest = now = 0
         start = ticks()
         for index in range(self._length):
-            wanted = due >> 8
             while (now := diff(ticks(), start)) < wanted:
                 pass
             for view, read in inputs:
@@ -111,5 +110,7 @@ class PacedSampler:
                 latest = now - wanted
             if not index % per_second:
                 feed()
-            due += period
+            # Kept apart, since their sum would soon outgrow a small integer, and be allocated.
+            wanted += (fraction + period) >> 8
+            fraction = (fraction + period) & 255
         return 1e6 * (self._length - 1) / max(now, 1), latest <= (period >> 7) + INTERRUPT_US

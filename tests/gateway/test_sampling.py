@@ -87,6 +87,25 @@ def test_a_long_capture_feeds_the_watchdog():
     assert whole and len(feeds) == 13 and max(np.diff(feeds)) < 1.1e6
 
 
+def test_a_long_capture_allocates_nothing():
+    script = """
+import gc
+from array import array
+from vibdiag_firmware.sampling import sampler
+time.now, time.tick = 0, 20000
+time.ticks_diff = lambda a, b: a - b
+def ticks_us():
+    time.now += time.tick
+    return time.now
+time.ticks_us = ticks_us
+used = []
+sampler([1], 20, [array("H", bytearray(512))], lambda: used.append(gc.mem_alloc())).sample()
+print(used[-1] - used[0])
+"""
+    # The list itself grows a little. After four seconds, 1/256 microseconds no longer fit a small integer.
+    assert int(micropython.run(BOARD + script)) < 200
+
+
 @pytest.mark.parametrize(
     ("setup", "trouble"),
     [

@@ -2,15 +2,19 @@ import os
 import random
 import subprocess
 import sys
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import serial
 
-from machines import WINDOW, signal
+from machines import RATE, WINDOW, signal
 from vibdiag.errors import InputError
+from vibdiag_firmware.console import Console
 from vibdiag_firmware.linux.ports import open_pty
 from vibdiag_tools import link
+from vibdiag_tools.emulators import emulated
 from vibdiag_tools.transfer import Transfer
 
 
@@ -98,3 +102,33 @@ def test_a_gateway_that_takes_one_turn_between_long_captures_is_heard(rig, monke
     )
     connection.await_answer(20)
     assert len(connection.lines("history")) == 1 and connection.ask("status")["state"] == "starting"
+
+
+def test_watch_goes_on_after_a_restart_and_ends_if_the_gateway_stays_silent(rig, wire, model, monkeypatch):
+    bench, now, alive = rig(model), 0, True
+
+    def idle():
+        nonlocal now
+        now += 5
+        bench.play(signal(110, WINDOW, 2), RATE)
+
+    monkeypatch.setattr(link, "time", SimpleNamespace(monotonic=lambda: now))
+    connection = wire(bench, lambda data: data if alive else b"", idle)
+    watching = connection.watch("watch 3")
+    next(watching)
+    bench.gateway.consoles = [Console(bench.gateway.platform.local, bench.gateway)]
+    assert len(list(watching)) == 2
+    alive = False
+    with pytest.raises(InputError, match="no gateway answers"):
+        next(connection.watch("watch"))
+
+
+def test_a_board_at_its_prompt_and_one_that_is_unplugged_are_named(node):
+    with ExitStack() as board:
+        port = board.enter_context(emulated("micropython"))
+        with pytest.raises(InputError, match="MicroPython's prompt"), link.connect(port):
+            pass
+        with serial.Serial(port, timeout=0.1) as line:
+            board.close()
+            with pytest.raises(InputError, match="has gone"):
+                link.Link(line).ask("status")

@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from vibdiag_firmware.seal import seal, unseal
 
 BAUD = 115200
 PATIENCE = 30.0
+WATCH_SECONDS = 20.0
 LONGEST_LINE = 1 << 20
 ABANDON = b"\x15"  # Ctrl-U ends whatever the console was doing, or had yet to do.
 
@@ -76,6 +78,17 @@ class Link:
                 if time.monotonic() >= deadline:
                     raise
 
+    def watch(self, command: str) -> Iterator[str]:
+        """The reply to `watch [N]`. A gateway that restarts forgets it, so silence means asking again."""
+        while True:
+            try:
+                for line in self.stream(command, WATCH_SECONDS):
+                    command = re.sub(r"\d+", lambda count: str(int(count[0]) - 1), command, count=1)
+                    yield line
+                return
+            except Garbled:
+                self.await_answer(PATIENCE)
+
     def _exchange(self, command: str, timeout: float) -> Iterator[str]:
         tag = b"@%d" % self._tag
         self.send(seal(tag + b" " + command.encode()))
@@ -89,6 +102,11 @@ class Link:
             if not (reply and reply.startswith(tag)):
                 continue
             mark, text = reply[len(tag) : len(tag) + 1], reply[len(tag) + 1 :].decode(errors="replace")
+            if mark == b" ":  # The request itself, which a gateway never echoes.
+                raise InputError(
+                    f"{self._port.port}: no gateway answers, but MicroPython's prompt or a login does. "
+                    "Reset the board; a new one needs `vibdiag flash` first."
+                )
             if mark == b".":
                 return
             if mark == b"!":
@@ -99,10 +117,20 @@ class Link:
 
     def send(self, line: bytes) -> None:
         """Send a bare line."""
+        with self._plugged_in():
+            try:
+                self._port.write(line + b"\n")
+            except serial.SerialTimeoutException:
+                self._port.reset_input_buffer()
+
+    @contextmanager
+    def _plugged_in(self) -> Iterator[None]:
         try:
-            self._port.write(line + b"\n")
-        except serial.SerialTimeoutException:
-            self._port.reset_input_buffer()
+            yield
+        except OSError as error:
+            raise InputError(
+                f"{self._port.port} has gone: the gateway was unplugged, reset or ended. Connect again."
+            ) from error
 
     def _line(self, deadline: float) -> bytes:
         while time.monotonic() < deadline:
@@ -110,7 +138,9 @@ class Link:
             if ended:
                 self._received = rest
                 return line
-            self._received = self._received[-LONGEST_LINE:] + self._port.read(self._port.in_waiting or 1)
+            with self._plugged_in():
+                arrived = self._port.read(self._port.in_waiting or 1)
+            self._received = self._received[-LONGEST_LINE:] + arrived
         raise Garbled(
             f"{self._port.port}: no gateway answers. Check the port and the cable, and reset the board; "
             "a new board needs `vibdiag flash` first."

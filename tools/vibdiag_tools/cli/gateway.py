@@ -1,6 +1,5 @@
 """Commands that run or talk to a gateway."""
 
-import math
 import os
 import sys
 from contextlib import ExitStack
@@ -118,7 +117,7 @@ def _converse(link: "Link", command: str, as_json: bool) -> None:
     name = command.lower().partition(" ")[0]
     command += " --json" * as_json
     try:
-        lines = link.stream(command, math.inf) if name == "watch" else link.lines(command, REPLY_SECONDS)
+        lines = link.watch(command) if name == "watch" else link.lines(command, REPLY_SECONDS)
         for line in lines:
             say(line)
             sys.stdout.flush()

@@ -5,9 +5,9 @@ from _host import sleep as sleep_ms
 
 TICKS_PERIOD = 1 << 30
 READING_MICROSECONDS = 4
-READINGS_PER_CATCH_UP = 5000
+CATCH_UP_MICROSECONDS = 20000
 
-_lag = _held_at = 0.0
+_lag = _held_at = _step = 0.0
 _readings: "int | None" = None
 
 
@@ -16,16 +16,17 @@ def microseconds() -> float:
     if _readings is None:
         return _host_microseconds() - _lag
     _readings += 1
-    now = _held_at + READING_MICROSECONDS * _readings
-    if _readings % READINGS_PER_CATCH_UP == 0:
+    now = _held_at + _step * _readings
+    if _step * _readings % CATCH_UP_MICROSECONDS < _step:
         sleep_us(now + _lag - _host_microseconds())
     return now
 
 
-def hold() -> None:
+def hold(step: float = 0) -> None:
     """Advance only when read, so that a busy host cannot make the board seem late."""
-    global _held_at, _readings
+    global _held_at, _readings, _step
     if _readings is None:
+        _step = max(step, READING_MICROSECONDS)
         _held_at, _readings = microseconds(), 0
 
 

@@ -22,7 +22,7 @@ def emulate(gateway: "Any", on_crash: "Callable[[Exception], None]") -> None:
     def step() -> None:
         try:
             if _sensor.needs_time() and not gateway.borrower:
-                clock.hold()
+                clock.hold(_sensor.time_step())
             else:
                 clock.release()
             gateway.step()

@@ -52,6 +52,10 @@ class Sensor:
         behind = clock.microseconds() - self._due
         return self.settings["format"] == "lines" and bool(self._signal) and 2e4 < behind < 1e6
 
+    def time_step(self) -> float:
+        """Microseconds that pace an ADC well enough. Finer ones would keep the host spinning."""
+        return 1e6 / self.settings["rate"] / 16 if self.settings["source"] == "adc" else 0
+
     def convert(self, pin: "Any") -> int:
         """What an ADC reads now. The clock is held until the last reading of a window."""
         if not (self.settings and pin in (self.settings["pins"] or ())):

@@ -121,6 +121,16 @@ def test_a_running_gateway_has_its_garbage_collected(machine):
     assert in_use < 1_000_000
 
 
+def test_killing_emulate_takes_the_pi_gateway_with_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    command = [sys.executable, "-m", "vibdiag_tools", "emulate", "--target", "pi", "--state", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        was_serving = (tmp_path / "console").is_symlink()
+        process.kill()
+    assert was_serving and eventually(lambda: not (tmp_path / "console").is_symlink())
+
+
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
 def test_emulate_prints_its_port_and_takes_the_board_with_it(ending, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))

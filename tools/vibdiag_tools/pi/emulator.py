@@ -20,6 +20,14 @@ from vibdiag_tools.cli.options import load_model
 from vibdiag_tools.pi.bundle import program
 from vibdiag_tools.settings import load_settings
 
+# Runs the program that follows it. Standard input closes when the parent ends, however it ends.
+TETHERED = """
+import os, runpy, signal, sys, threading
+threading.Thread(target=lambda: (os.read(0, 1), os.kill(os.getpid(), signal.SIGTERM)), daemon=True).start()
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
 
 @contextmanager
 def emulated_pi(
@@ -46,8 +54,11 @@ def emulated_pi(
         for name, content in program(model, settings).items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).write_bytes(content)
-        command = [sys.executable, str(scratch / "main.py"), "--state", str(state or scratch / "state")]
-        process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        arguments = [scratch / "main.py", "--state", state or scratch / "state"]
+        command = [sys.executable, "-P", "-c", TETHERED, *map(str, arguments)]
+        process = stack.enter_context(
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        )
         stack.callback(process.terminate)
         if not (process.stdout and (port := process.stdout.readline().strip())):
             raise CheckFailed("the Pi emulator did not start.")

@@ -67,7 +67,7 @@ def test_the_board_changes_nothing_outside_its_flash(tmp_path):
 def test_a_flash_that_is_in_use_or_far_too_large_is_refused(cli, tmp_path):
     command = ("emulate", "--target", "micropython", "--state", tmp_path)
     with emulated("micropython", state=tmp_path):
-        assert "another emulator" in cli(*command).err
+        assert "another gateway" in cli(*command).err
     with (tmp_path / "large").open("wb") as stream:
         stream.truncate(1 << 30)
     assert "too much for a board" in cli(*command).err

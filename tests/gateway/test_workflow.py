@@ -85,7 +85,7 @@ def test_a_signal_drops_the_pin(rig, model, monkeypatch, ending):
     assert bench.pin[0] and not bench.pin[-1]
 
 
-def test_run_serves_a_console_until_it_is_ended(model_path, tmp_path):
+def test_run_serves_a_console_until_it_is_ended(cli, model_path, tmp_path):
     node, theirs = open_pty()
     (tmp_path / "gateway.toml").write_text(
         f'[sensor]\nport = "{os.ttyname(theirs)}"\n[console]\nport = ""\n[alarm]\npin = 17\nchip = "absent"'
@@ -97,6 +97,8 @@ def test_run_serves_a_console_until_it_is_ended(model_path, tmp_path):
         try:
             port = process.stdout.readline().strip()
             assert str((tmp_path / "vibdiag-data/console").readlink()) == port
+            second = cli("run", "--config", tmp_path / "gateway.toml", "--state", tmp_path / "vibdiag-data")
+            assert second.code == 2 and "another gateway" in second.err
             with connect(port) as link:
                 assert link.records("watch 1", 30)[0]["reason"] == "no data"
         finally:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import vibdiag_edge
 import vibdiag_firmware
+from vibdiag_firmware.linux.claim import claimed
 from vibdiag_firmware.linux.gpio import OutputLine
 
 if TYPE_CHECKING:
@@ -75,7 +76,11 @@ def main(bundle: Path) -> None:
         raise SystemExit("numpy is missing. Make the bundle with --numpy, or install python3-numpy.")
     model, problem = _load(bundle / "model.vib")
     if not arguments.check:
-        serve(settings, model, arguments.state, problem)
+        try:
+            with claimed(arguments.state):
+                serve(settings, model, arguments.state, problem)
+        except OSError as error:
+            raise SystemExit(f"error: {error}") from None
     elif problem:
         raise SystemExit(f"model.vib: {problem}")
     else:

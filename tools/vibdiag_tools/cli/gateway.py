@@ -36,11 +36,14 @@ def run(
     """Run the gateway on this computer until Ctrl-C. The first line printed is its console's port."""
     if os.name != "posix":
         raise InputError("the gateway needs Linux or macOS. On Windows, run it under WSL.")
+    from vibdiag_firmware.linux.claim import claimed
     from vibdiag_firmware.linux.service import serve
     from vibdiag_tools.settings import load_settings
 
     model = load_model(model_path) if model_path else None
-    serve(load_settings(config, "pi", model), model, state, tell=note)
+    settings = load_settings(config, "pi", model)
+    with claimed(state):
+        serve(settings, model, state, tell=note)
 
 
 @commands.command()

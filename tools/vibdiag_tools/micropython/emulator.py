@@ -1,6 +1,5 @@
 """A MicroPython board behind a pseudo-terminal."""
 
-import fcntl
 import os
 import subprocess
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from vibdiag.errors import CheckFailed, InputError
+from vibdiag_firmware.linux.claim import claimed
 from vibdiag_firmware.linux.ports import open_pty
 from vibdiag_tools.micropython import node
 
@@ -21,7 +21,8 @@ def powered_board(state: Path, signal: Path | None = None) -> Iterator[str]:
     """Boot a board whose flash is the folder `state`, and give its port. Leaving cuts the power."""
     program = node.command("board.mjs")
     with ExitStack() as stack:
-        stack.enter_context(_claimed(state))
+        stack.enter_context(claimed(state))
+        _check_size(state)
         board_end, host_end = open_pty()
         # While the host's end is held open, programs can come and go without hanging up the line.
         stack.callback(os.close, host_end)
@@ -43,20 +44,9 @@ def powered_board(state: Path, signal: Path | None = None) -> Iterator[str]:
         yield port
 
 
-@contextmanager
-def _claimed(state: Path) -> Iterator[None]:
-    state.mkdir(parents=True, exist_ok=True)
+def _check_size(state: Path) -> None:
     sizes = accumulate(path.lstat().st_size for path in state.rglob("*"))
     if any(size > MOST_MEGABYTES << 20 for size in sizes):
         raise InputError(
             f"{state} holds over {MOST_MEGABYTES} MB, too much for a board. Choose another --state."
         )
-    descriptor = os.open(state, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another emulator is using {state}. Choose another --state.") from None
-        yield
-    finally:
-        os.close(descriptor)

@@ -112,10 +112,14 @@ def _features(console: "Console", arguments: "list[str]") -> "Records":
 
 def _history(console: "Console", arguments: "list[str]") -> "Records":
     log, clock = console.gateway.log, console.gateway.clock
-    for entry in log.latest(whole_number(arguments, 0, 10**9, 20)):
-        now = clock.now()
-        if entry["time"] is None and entry["boot"] == log.boot and now:
-            entry = dict(entry, time=now - clock.uptime() + entry["uptime"])
+    count, now = whole_number(arguments, 0, 10**9, 20), clock.now()
+    # One entry with a date gives that of all the others since the same start.
+    starts = {entry["boot"]: entry["time"] - entry["uptime"] for entry in log.latest(count) if entry["time"]}
+    if now:
+        starts[log.boot] = now - clock.uptime()
+    for entry in log.latest(count):
+        if entry["time"] is None and entry["boot"] in starts:
+            entry = dict(entry, time=starts[entry["boot"]] + entry["uptime"])
         yield entry
 
 

@@ -115,6 +115,15 @@ def test_setting_the_clock_dates_this_boots_history(bench):
     assert bench.type(b"history\r").splitlines()[1].startswith(b"2027-01-15 08:00:00 UTC  start")
 
 
+def test_entries_keep_their_dates_after_a_restart(tmp_path):
+    for command in ("status", "clock 1800000010", "history"):
+        bench = Rig(tmp_path)
+        bench.seconds += 10
+        entries = bench.ask(command)
+        bench.close()
+    assert [entry["time"] for entry in entries if entry["event"] == "start"] == [None, 1800000000, None]
+
+
 def test_a_time_server_outranks_a_host(bench):
     bench.ask("clock 1000000000")
     bench.gateway.platform.wall_time = lambda: 1800000000

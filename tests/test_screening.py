@@ -53,6 +53,11 @@ def test_a_lower_speed_held_first_is_no_run_up(tmp_path):
     assert trained_with(tmp_path, samples).model.classify(0.3 * signal(60, seed=5)).verdict == "normal"
 
 
+def test_a_short_low_stretch_that_steps_up_is_no_run_up(tmp_path, caplog):
+    trained_with(tmp_path, np.hstack([0.3 * signal(110, 3 * WINDOW), signal(110, FRAMES)]))
+    assert "running up" not in caplog.text
+
+
 def test_frequent_impacts_are_part_of_their_class(tmp_path):
     samples = signal(110, FRAMES, seed=9)
     samples[:, 100 :: 3 * WINDOW] += 30

@@ -102,7 +102,10 @@ def _run_up(levels: np.ndarray) -> int:
     """How many windows pass before the level settles. A sweep that never does is what was to be learned."""
     for count in range(len(levels) - RAMP_ROWS):
         if levels[count] >= np.median(levels[count + 1 : count + 1 + RAMP_LOOKAHEAD]):
-            return count if count >= RAMP_ROWS and levels[count] > RAMP_RISE * levels[0] else 0
+            # Halfway, it must have begun to climb: a low level that is held and then steps up is a mode.
+            halfway = np.count_nonzero(levels[:count] < 0.9 * levels[count]) // 2
+            climbs = levels[[halfway, count]] > RAMP_RISE ** np.array([0.5, 1]) * levels[0]
+            return count if count >= RAMP_ROWS and climbs.all() else 0
     return 0
 
 

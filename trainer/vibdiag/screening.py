@@ -103,7 +103,7 @@ def _run_up(levels: np.ndarray) -> int:
     for count in range(len(levels) - RAMP_ROWS):
         if levels[count] >= np.median(levels[count + 1 : count + 1 + RAMP_LOOKAHEAD]):
             # Halfway, it must have begun to climb: a low level that is held and then steps up is a mode.
-            halfway = np.count_nonzero(levels[:count] < 0.9 * levels[count]) // 2
+            halfway = int(np.sum(levels[:count] < 0.9 * levels[count])) // 2
             climbs = levels[[halfway, count]] > RAMP_RISE ** np.array([0.5, 1]) * levels[0]
             return count if count >= RAMP_ROWS and climbs.all() else 0
     return 0

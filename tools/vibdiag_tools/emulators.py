@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vibdiag.errors import InputError
+from vibdiag_tools.cli.options import load_model
 
 
 @contextmanager
@@ -26,10 +27,18 @@ def emulated(
     """
     if os.name != "posix":
         raise InputError("the emulators need pseudo-terminals, which Windows lacks: run them under WSL.")
+    recordings = []
+    if signal:
+        from vibdiag.data import read_recordings, recordings_for
+
+        source = (signal, rate, channels)
+        recordings = recordings_for(load_model(model), *source) if model else read_recordings(*source)
+        if not any(recording.frames for recording in recordings):
+            raise InputError("the signal holds no samples.")
     if target == "pi":
         from vibdiag_tools.pi.emulator import emulated_pi
 
-        with emulated_pi(model, state, signal, config, rate, channels) as port:
+        with emulated_pi(model, state, recordings, config) as port:
             yield port
         return
     from vibdiag_tools.board.bundle import Bundle
@@ -39,12 +48,10 @@ def emulated(
     bundle = Bundle(model, config)
     with TemporaryDirectory(prefix="vibdiag-") as scratch:
         played = Path(scratch, "signal") if signal else None
-        if signal and played:
-            from vibdiag.data import read_recordings, recordings_for
+        if played:
             from vibdiag_tools.micropython.playback import write_signal
 
-            source = (signal, rate, channels)
-            write_signal(played, recordings_for(bundle.model, *source) if model else read_recordings(*source))
+            write_signal(played, recordings)
         with powered_board(state or Path(scratch, "flash"), played) as port:
             if model or config:
                 flash(port, bundle)

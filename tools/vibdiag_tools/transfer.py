@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from vibdiag_edge import SENSOR_FAULT
 from vibdiag_firmware.seal import unseal_record
 from vibdiag_tools.link import Garbled, Link, Refused
 
@@ -80,7 +81,7 @@ class Transfer:
             while len(packed) < 4 * held["window"]:
                 packed += self._shrinking(self._read, channel, len(packed) // 4)
             channels.append(np.frombuffer(packed, "<f4"))
-        fault = held["reason"] if held["verdict"] == "sensor-fault" else None
+        fault = held["reason"] if held["verdict"] == SENSOR_FAULT else None
         return Capture(np.array(channels), held["rate"], held["number"], held["follows"], fault)
 
     def _write(self, channel: int, first: int, values: np.ndarray) -> int:

@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from vibdiag.data import Recording, read_recordings, recordings_for
-from vibdiag.errors import CheckFailed, InputError
+from vibdiag.data import Recording
+from vibdiag.errors import CheckFailed
 from vibdiag_firmware import frames
 from vibdiag_firmware.linux.ports import open_pty
 from vibdiag_tools.cli.options import load_model
@@ -31,25 +31,17 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 @contextmanager
 def emulated_pi(
-    model: Path | None = None,
-    state: Path | None = None,
-    signal: Path | None = None,
-    config: Path | None = None,
-    rate: float | None = None,
-    channels: str | None = None,
+    model: Path | None, state: Path | None, recordings: list[Recording], config: Path | None
 ) -> Iterator[str]:
     """Give the console's port. Whatever `config` says, the sensor is a simulated node that sends frames."""
-    loaded = load_model(model) if model else None
-    settings = load_settings(config, "pi", loaded)
+    settings = load_settings(config, "pi", load_model(model) if model else None)
     # An emulator touches none of this computer's own ports and pins.
     settings["console"]["port"] = settings["alarm"]["pin"] = None
     sensor = settings["sensor"]
     sensor.update(source="none", format="frames", columns=None, channels=None, scale=[1], offset=[0])
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="vibdiag-")))
-        if signal:
-            source = (signal, rate, channels)
-            recordings = recordings_for(loaded, *source) if loaded else read_recordings(*source)
+        if recordings:
             sensor.update(source="serial", port=stack.enter_context(_sensor_node(recordings)))
         for name, content in program(model, settings).items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
@@ -67,8 +59,6 @@ def emulated_pi(
 
 @contextmanager
 def _sensor_node(recordings: list[Recording]) -> Iterator[str]:
-    if not any(recording.frames for recording in recordings):
-        raise InputError("the signal holds no samples.")
     ours, theirs = open_pty()
     stop = threading.Event()
     player = threading.Thread(target=_play, args=(recordings, ours, stop), daemon=True)

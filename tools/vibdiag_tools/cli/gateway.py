@@ -1,6 +1,7 @@
 """Commands that run or talk to a gateway."""
 
 import os
+import select
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -43,7 +44,13 @@ def run(
     model = load_model(model_path) if model_path else None
     settings = load_settings(config, "pi", model)
     with claimed(state):
-        serve(settings, model, state, tell=note)
+        serve(settings, model, state, tell=_note_unless_blocked)
+
+
+def _note_unless_blocked(text: str) -> None:
+    """Ctrl-S, or a pipe that nobody reads, must not stop diagnosis with the pin energised."""
+    if select.select([], [sys.stderr], [], 0)[1]:
+        note(text)
 
 
 @commands.command()

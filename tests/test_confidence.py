@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from vibdiag.confidence import calibrate
+from vibdiag.fitting.confidence import calibrate
 from vibdiag_edge.judge import Judgement
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from profiles import make_table
-from vibdiag.modes import MOST_MODES, find_modes, group_means
+from vibdiag.fitting.modes import MOST_MODES, find_modes, group_means
 
 
 def speeds(count, apart=3.0):

@@ -6,7 +6,7 @@ import pytest
 import vibdiag
 from machines import WINDOW, signal, write_machine
 from profiles import make_table
-from vibdiag import pipeline
+from vibdiag.fitting import pipeline
 from vibdiag.recipes import RECIPES, Options
 
 BANDS = np.eye(100)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vibdiag.nuisance import speed_changes
+from vibdiag.fitting.nuisance import speed_changes
 
 
 def test_a_faster_machine_moves_its_spectrum_up():

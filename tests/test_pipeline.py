@@ -5,9 +5,9 @@ import vibdiag
 import vibdiag_edge
 from machines import RATE, TONES, WINDOW, signal, write_machine
 from profiles import make_table
-from vibdiag import pipeline
 from vibdiag.data import recordings_for, save_recording
 from vibdiag.diagnosis import evaluate
+from vibdiag.fitting import pipeline
 from vibdiag.recipes import RECIPES, Options
 
 FIELD = RECIPES["field"]

@@ -2,8 +2,8 @@ import numpy as np
 from sklearn.utils.estimator_checks import check_estimator
 
 from vibdiag import FuzzyEntropySelector
-from vibdiag.redundancy import RedundancySelector
-from vibdiag.vpmcd import ModalVPMCD
+from vibdiag.estimators.redundancy import RedundancySelector
+from vibdiag.estimators.vpmcd import ModalVPMCD
 
 CLASSES = np.arange(4).repeat(60)
 

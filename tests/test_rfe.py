@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from vibdiag import SvmRfeMrmrSelector
-from vibdiag.rfe import LINEAR_PENALTY, mutual_information
+from vibdiag.estimators.rfe import LINEAR_PENALTY, mutual_information
 
 WINE, GROWERS = load_wine(return_X_y=True)
 
@@ -53,5 +53,5 @@ def test_auto_keeps_the_smallest_subset_that_tells_the_classes_apart(criterion):
 
 
 def test_it_keeps_the_estimator_contract(monkeypatch):
-    monkeypatch.setattr("vibdiag.tuning.GRID_STEPS", 2)
+    monkeypatch.setattr("vibdiag.estimators.tuning.GRID_STEPS", 2)
     check_estimator(SvmRfeMrmrSelector(), on_skip=None)

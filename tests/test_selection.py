@@ -3,8 +3,8 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from vibdiag import FuzzyEntropySelector
-from vibdiag.clustering import fuzzy_c_means
-from vibdiag.selection import similarity_entropy
+from vibdiag.estimators.clustering import fuzzy_c_means
+from vibdiag.estimators.selection import similarity_entropy
 
 
 @pytest.mark.parametrize("count", [5, "auto"])

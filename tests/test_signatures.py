@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import check_grad, minimize
 
 from profiles import make_table
-from vibdiag import signatures
-from vibdiag.modes import find_modes
+from vibdiag.fitting import signatures
+from vibdiag.fitting.modes import find_modes
 from vibdiag_edge.extractor import signature_values
 
 

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 import vibdiag
-from vibdiag.svm import SEARCH_ROWS, search_rows
+from vibdiag.estimators.svm import SEARCH_ROWS, search_rows
 from vibdiag_edge.svm import Classifier
 
 
@@ -41,5 +41,5 @@ def test_a_large_table_is_searched_on_a_sample_that_keeps_a_rare_class():
 
 
 def test_it_keeps_the_estimator_contract(monkeypatch):
-    monkeypatch.setattr("vibdiag.tuning.GRID_STEPS", 2)
+    monkeypatch.setattr("vibdiag.estimators.tuning.GRID_STEPS", 2)
     check_estimator(vibdiag.TunedSVM(), on_skip=None)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vibdiag.tuning import TUNERS, tune
+from vibdiag.estimators.tuning import TUNERS, tune
 
 
 def bowl(penalty, gamma):

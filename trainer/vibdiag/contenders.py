@@ -12,13 +12,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from vibdiag import pipeline
+from vibdiag.estimators.rfe import SvmRfeMrmrSelector
+from vibdiag.estimators.selection import FuzzyEntropySelector, distinct_columns, similarity_entropy
+from vibdiag.estimators.svm import TunedSVM
+from vibdiag.estimators.vpmcd import VPMCD, ImprovedVPMCD
+from vibdiag.fitting import pipeline
 from vibdiag.recipes import RECIPES, Options
-from vibdiag.rfe import SvmRfeMrmrSelector
-from vibdiag.selection import FuzzyEntropySelector, distinct_columns, similarity_entropy
-from vibdiag.svm import TunedSVM
 from vibdiag.table import Table
-from vibdiag.vpmcd import VPMCD, ImprovedVPMCD
 
 RELIEFF_NEIGHBOURS = 10
 RELIEFF_CUT = 0.1

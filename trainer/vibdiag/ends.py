@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vibdiag.errors import InputError
-from vibdiag.tuning import tune
+from vibdiag.estimators.tuning import tune
 from vibdiag_edge.limits import MIN_WINDOW
 
 ENDS = ("svr", "mirror")

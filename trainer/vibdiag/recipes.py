@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from vibdiag.bands import band_bins, loudest_band
-from vibdiag.classifier import TableClassifier
 from vibdiag.dataset import Dataset
 from vibdiag.ends import ENDS, fit_svr
 from vibdiag.errors import check_choice
-from vibdiag.redundancy import RedundancySelector
-from vibdiag.rfe import SvmRfeMrmrSelector
-from vibdiag.selection import FuzzyEntropySelector, Selector
-from vibdiag.svm import TunedSVM
-from vibdiag.tuning import TUNERS
-from vibdiag.vpmcd import ImprovedVPMCD, ModalVPMCD
+from vibdiag.estimators.classifier import TableClassifier
+from vibdiag.estimators.redundancy import RedundancySelector
+from vibdiag.estimators.rfe import SvmRfeMrmrSelector
+from vibdiag.estimators.selection import FuzzyEntropySelector, Selector
+from vibdiag.estimators.svm import TunedSVM
+from vibdiag.estimators.tuning import TUNERS
+from vibdiag.estimators.vpmcd import ImprovedVPMCD, ModalVPMCD
 from vibdiag_edge.features import module_of
 
 PLAIN_FEATURES = (

@@ -4,30 +4,28 @@ import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import numpy as np
 
 import vibdiag_edge
-from vibdiag import modelfile, pipeline
+from vibdiag import modelfile
 from vibdiag.agreement import checks
 from vibdiag.bands import profile_runs
-from vibdiag.data import label_key
 from vibdiag.data.channels import Channels
 from vibdiag.dataset import Dataset, open_dataset
 from vibdiag.errors import InputError
+from vibdiag.feature_option import parse_features
 from vibdiag.files import atomic_write, check_replaceable
-from vibdiag.recipes import KNOWN_FEATURES, Options, channel_settings, needed_settings, recipe_named
-from vibdiag.screening import IDLE_SHARE, screened
-from vibdiag.signatures import is_signature
+from vibdiag.fitting import pipeline
+from vibdiag.fitting.screening import IDLE_SHARE, screened
+from vibdiag.fitting.signatures import is_signature
+from vibdiag.fitting.validation import Validation, validate
+from vibdiag.recipes import Options, channel_settings, needed_settings, recipe_named
 from vibdiag.table import Table
-from vibdiag.validation import Validation, validate
 from vibdiag.velocity import standard_unit, velocity_table
 from vibdiag_edge import IDLE
 from vibdiag_edge.model import Model
 from vibdiag_edge.modelfile import MAGIC
-
-MOST_FEATURES = 32
 
 
 @dataclass(frozen=True)
@@ -107,52 +105,6 @@ def train(
     return TrainedModel(
         content, vibdiag_edge.load_stream(io.BytesIO(content)), validation, dataset, table, fit
     )
-
-
-def parse_features(features: int | str | Sequence[str], dataset: Dataset) -> int | str | tuple[str, ...]:
-    """A count, "auto", or names."""
-    if isinstance(features, str):
-        text = features.strip().lower()
-        if text == "auto":
-            return text
-        features = int(text) if text.lstrip("-").isdecimal() else text.split(",")
-    if isinstance(features, int | np.integer):
-        features = int(features)
-    else:
-        features = tuple(feature_names(features, dataset, signatures=True))
-    count = features if isinstance(features, int) else len(features)
-    if not 1 <= count <= MOST_FEATURES:
-        raise InputError(f"--features takes 1 to {MOST_FEATURES} features, not {count}")
-    return features
-
-
-def feature_names(texts: Sequence[str], dataset: Dataset, signatures: bool = False) -> list[str]:
-    """Checked names. With several channels, a name without `@` stands for every channel."""
-    typed = [text.strip().lower() for text in texts if text.strip()]
-    if not signatures and (learned := list(filter(is_signature, typed))):
-        raise InputError(
-            f"--features: {learned[0]} belongs to a model. See it with `vibdiag classify --json`."
-        )
-    names = [name for text in typed for name in _full_names(text, dataset)]
-    return list(dict.fromkeys(names))
-
-
-def _full_names(name: str, dataset: Dataset) -> list[str]:
-    if is_signature(name):
-        return [name]
-    kind, at, channel = name.partition("@")
-    if kind not in KNOWN_FEATURES:
-        close = get_close_matches(kind, KNOWN_FEATURES, 1)
-        hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(KNOWN_FEATURES)}."
-        raise InputError(f"--features: there is no feature called {kind}. {hint}")
-    names = dataset.feature_names([kind])
-    if not at:
-        return names
-    positions = {label_key(own): k for k, own in enumerate(dataset.channels)}
-    positions |= {str(k): k for k in range(len(names))}
-    if label_key(channel) not in positions:
-        raise InputError(f"--features: {name} names no channel; they are numbered 0 to {len(names) - 1}")
-    return [names[positions[label_key(channel)]]]
 
 
 def _idle_level(running: np.ndarray, idle: np.ndarray) -> float:

@@ -111,8 +111,8 @@ def features(
 ) -> None:
     """Print the feature table, a row per window, as CSV."""
     from vibdiag.dataset import open_dataset
+    from vibdiag.feature_option import feature_names
     from vibdiag.recipes import PAPER_FEATURES, Options, channel_settings
-    from vibdiag.training import feature_names
 
     dataset = open_dataset(data, window, rate, channels, healthy, labelled=False)
     columns = feature_names(names.split(","), dataset) if names else dataset.feature_names(PAPER_FEATURES)

@@ -10,9 +10,9 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from vibdiag.errors import check_choice
+from vibdiag.estimators.selection import Selector, held_out_accuracy
+from vibdiag.estimators.svm import contested, machine, search, search_rows
 from vibdiag.folds import Split
-from vibdiag.selection import Selector, held_out_accuracy
-from vibdiag.svm import contested, machine, search, search_rows
 
 CRITERIA = ("both", "svm", "mrmr")
 LARGEST_SUBSET = 16

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
-from vibdiag.modes import Modes, group_means
-from vibdiag.nuisance import speed_changes, variance_floor
+from vibdiag.fitting.modes import Modes, group_means
+from vibdiag.fitting.nuisance import speed_changes, variance_floor
 from vibdiag.quantising import quantised
 from vibdiag.table import Table
 from vibdiag_edge.novelty import discounted

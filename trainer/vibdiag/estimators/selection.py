@@ -10,9 +10,9 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from vibdiag.clustering import fuzzy_c_means
+from vibdiag.estimators.clustering import fuzzy_c_means
+from vibdiag.estimators.vpmcd import ImprovedVPMCD
 from vibdiag.folds import block_splits
-from vibdiag.vpmcd import ImprovedVPMCD
 
 WRAPPER_LIMIT = 15
 ALLOWED_FALL = 0.01

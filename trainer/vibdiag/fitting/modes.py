@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from vibdiag.clustering import fuzzy_c_means, memberships
+from vibdiag.estimators.clustering import fuzzy_c_means, memberships
 from vibdiag.folds import thinned
 from vibdiag.table import Table
 

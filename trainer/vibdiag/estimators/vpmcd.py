@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from vibdiag import regression
-from vibdiag.classifier import TableClassifier
-from vibdiag.modes import group_means
+from vibdiag.estimators import regression
+from vibdiag.estimators.classifier import TableClassifier
+from vibdiag.fitting.modes import group_means
 from vibdiag.quantising import quantised
 from vibdiag_edge.vpm import KINDS
 

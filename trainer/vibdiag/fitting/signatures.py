@@ -8,8 +8,8 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from vibdiag.modes import Modes
-from vibdiag.nuisance import speed_changes, variance_floor
+from vibdiag.fitting.modes import Modes
+from vibdiag.fitting.nuisance import speed_changes, variance_floor
 from vibdiag.quantising import quantised
 from vibdiag.table import Table
 

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
-from vibdiag.classifier import TableClassifier
+from vibdiag.estimators.classifier import TableClassifier
+from vibdiag.estimators.selection import Selector, distinct_columns
+from vibdiag.estimators.vpmcd import ImprovedVPMCD
+from vibdiag.fitting.modes import Modes, find_modes
+from vibdiag.fitting.novelty import fit_novelty
+from vibdiag.fitting.signatures import is_signature, learn_signatures
 from vibdiag.folds import Split
-from vibdiag.modes import Modes, find_modes
-from vibdiag.novelty import fit_novelty
 from vibdiag.recipes import Options, Recipe, cost
-from vibdiag.selection import Selector, distinct_columns
-from vibdiag.signatures import is_signature, learn_signatures
 from vibdiag.table import Table
-from vibdiag.vpmcd import ImprovedVPMCD
 from vibdiag_edge.extractor import signature_values
 from vibdiag_edge.judge import Judge, Judgement
 

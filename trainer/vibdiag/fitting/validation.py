@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from vibdiag.confidence import Trial, calibrate
+from vibdiag.fitting.confidence import Trial, calibrate
+from vibdiag.fitting.modes import find_modes
+from vibdiag.fitting.pipeline import Fit
 from vibdiag.folds import Split
-from vibdiag.modes import find_modes
-from vibdiag.pipeline import Fit
 from vibdiag.progress import track
 from vibdiag.scores import Scores
 from vibdiag.table import Table

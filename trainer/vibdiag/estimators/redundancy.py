@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vibdiag.estimators.selection import Selector, distinct_columns, similarity_entropy
+from vibdiag.estimators.vpmcd import ModalVPMCD, unit_spreads
+from vibdiag.fitting.modes import group_means
+from vibdiag.fitting.signatures import confusability
 from vibdiag.folds import Split, thinned
-from vibdiag.modes import group_means
-from vibdiag.selection import Selector, distinct_columns, similarity_entropy
-from vibdiag.signatures import confusability
-from vibdiag.vpmcd import ModalVPMCD, unit_spreads
 
 SPARES = 2  # shortlisted beyond the number wanted, for the wrapper to drop
 TIE = 0.02  # of the log confusability

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from vibdiag.classifier import TableClassifier
+from vibdiag.estimators.classifier import TableClassifier
+from vibdiag.estimators.tuning import tune
 from vibdiag.folds import Split, block_splits
-from vibdiag.tuning import tune
 from vibdiag_edge.svm import NO_CONTEST
 
 PENALTIES = (1.0, 1024.0)

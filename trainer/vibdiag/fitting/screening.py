@@ -9,8 +9,8 @@ import logging
 import numpy as np
 
 from vibdiag.errors import InputError
-from vibdiag.modes import find_modes, group_means
-from vibdiag.nuisance import variance_floor
+from vibdiag.fitting.modes import find_modes, group_means
+from vibdiag.fitting.nuisance import variance_floor
 from vibdiag.table import Table
 
 IDLE_SHARE = 0.1

@@ -1,0 +1,1 @@
+"""The classifiers and selectors, as scikit-learn estimators."""

@@ -80,10 +80,11 @@ class Model:
         result.features = dict(zip(self.features, measured.features.tolist()))
         return result
 
-    def selftest(self) -> None:
+    def selftest(self, lap: "Callable[[str], Any]" = len) -> None:
         """Check that this runtime computes what the trainer did; raise ModelError if it does not."""
         expected = self.description["selftest"]
-        measured = self.extractor.measure(test_signal(self.window, len(self.channels), expected["level"]))
+        signal = test_signal(self.window, len(self.channels), expected["level"])
+        measured = self.extractor.measure(signal, lap)
         for name, got, wanted in zip(self.features, measured.features, expected["features"]):
             if not self.within_tolerance(name, got, wanted):
                 raise ModelError("self-test failed: %s is %g here, and %g in training" % (name, got, wanted))

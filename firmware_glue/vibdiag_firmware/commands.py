@@ -152,8 +152,9 @@ def _bands(samples: "Any") -> "list[float]":
 
 
 def _selftest(console: "Console", arguments: "list[str]") -> "Records":
+    model, platform = needs_model(console.gateway), console.gateway.platform
     try:
-        console.gateway.platform.with_room(needs_model(console.gateway).selftest)
+        platform.with_room(model.selftest, platform.feed)
     except ModelError as error:
         raise Refusal(str(error))
     yield {"passed": True}

@@ -236,4 +236,4 @@ def test_slow_commands_feed_the_watchdog(bench, monkeypatch, keys):
     bench.gateway.platform.feed = lambda stage="": feeds.append(bench.seconds)
     monkeypatch.setattr("vibdiag_edge.extractor.Channel", slow)
     bench.type(keys)
-    assert max(np.diff(feeds)) == pytest.approx(2 if b"bench" in keys else 4)
+    assert max(np.diff(feeds)) == pytest.approx(2)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import vibdiag_edge
 from vibdiag import modelfile
@@ -43,6 +44,8 @@ class TrainedModel:
             stream.write(self.content)
 
 
+# The matrices are small: more threads double the time, and could change the last bits.
+@threadpool_limits.wrap(limits=1)
 def train(
     data: str | os.PathLike[str],
     *,

@@ -25,6 +25,19 @@ def test_a_name_in_another_place_is_not_matched_by_position(tmp_path, write, xyz
         read_recordings(tmp_path, 100)
 
 
+@pytest.mark.parametrize("header", ["z,y,x", "Accel_Y,Accel_X,Accel_Z", "ch10,ch9,ch11"])
+def test_a_shuffled_series_is_not_matched_by_position(header, write, xyz):
+    path = write([header, *xyz.T])
+    with pytest.raises(InputError, match="--channels"):
+        recordings_for(model("012"), path, 100)
+    assert_array_equal(recordings_for(model("012"), path, 100, "2,1,0")[0].read(), xyz[::-1])
+
+
+@pytest.mark.parametrize("header", ["x,y,z", "ch9,ch10,ch11", "radial,axial,tangential", "x1,y1,x2"])
+def test_other_names_are_matched_by_position(header, write, xyz):
+    assert_array_equal(recordings_for(model("012"), write([header, *xyz.T]), 100)[0].read(), xyz)
+
+
 def test_a_model_finds_its_channels_and_spells_the_labels(tmp_path, write, xyz):
     write(["x,y,Z", *xyz.T], "Normal/a.csv")
     [recording] = recordings_for(model("zx"), tmp_path, 100)

@@ -1,5 +1,6 @@
 """Choosing channels, by name or position."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,6 +49,16 @@ def by_name(names: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
     if tuple(wanted) == positional(len(wanted)) or not {*map(label_key, wanted)} <= {*keys}:
         return None
     return [keys.index(label_key(one)) for one in wanted]
+
+
+def is_shuffled(names: Sequence[str]) -> bool:
+    """Whether the names are a series out of its order, such as z, y, x or ch2, ch1."""
+    parts = [re.split(r"(\d+|[xyz])", label_key(name)) for name in names]
+    if len({tuple(part[::2]) for part in parts}) > 1:
+        return False
+    places = [[token.zfill(9) for token in part[1::2]] for part in parts]
+    # Two series in one name, as in x1, y1, x2, y2, have no one right order.
+    return sum(len(set(column)) > 1 for column in zip(*places, strict=True)) == 1 and places != sorted(places)
 
 
 def listing(names: Sequence[str]) -> str:

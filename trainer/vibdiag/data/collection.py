@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vibdiag.data.channels import Channels, by_name, listing, parse_channels
+from vibdiag.data.channels import Channels, by_name, is_shuffled, listing, parse_channels
 from vibdiag.data.folder import read_folder
 from vibdiag.data.formats import read_file
 from vibdiag.data.labels import Spellings, label_key
@@ -89,11 +89,12 @@ def _in_order(recording: Recording, first: Recording) -> Recording:
 
 
 def _check_channels(recording: Recording, needed: Sequence[str], owner: str, chosen: bool) -> None:
-    """Channels under other names are matched by position, unless a name that both have says otherwise."""
+    """Channels under other names are matched by position, unless the names say otherwise."""
     found = recording.channels
     keys, wanted = ([label_key(name) for name in names if not name.isdecimal()] for names in (found, needed))
     unlike = [] if chosen else [key for key, other in zip(keys, wanted, strict=False) if key != other]
-    if len(found) != len(needed) or any(key in wanted for key in unlike):
+    is_doubtful = not chosen and keys != wanted and is_shuffled(found)
+    if len(found) != len(needed) or is_doubtful or any(key in wanted for key in unlike):
         raise InputError(
             f"{recording.path} has {len(found)} channel(s) ({listing(found)}), and {owner} has "
             f"{len(needed)} ({listing(needed)}). Choose them, in that order, with --channels."

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from profiles import make_table
-from vibdiag.fitting.modes import MOST_MODES, find_modes, group_means
+from vibdiag.estimators.clustering import group_means
+from vibdiag.fitting.modes import MOST_MODES, find_modes
 
 
 def speeds(count, apart=3.0):

@@ -1,7 +1,14 @@
-"""Fuzzy c-means, with fuzzifier 2."""
+"""The centres of groups: plain means, and fuzzy c-means with fuzzifier 2."""
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+
+
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The mean row of each group, for groups numbered from 0."""
+    shares = 1 / np.bincount(groups)[groups]
+    return csr_array((shares, (groups, np.arange(len(groups))))) @ values
 
 
 def memberships(x: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vibdiag.estimators.clustering import group_means
 from vibdiag.estimators.selection import Selector, distinct_columns, similarity_entropy
 from vibdiag.estimators.vpmcd import ModalVPMCD, unit_spreads
-from vibdiag.fitting.modes import group_means
 from vibdiag.fitting.signatures import confusability
 from vibdiag.folds import Split, thinned
 

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from vibdiag.estimators import regression
 from vibdiag.estimators.classifier import TableClassifier
-from vibdiag.fitting.modes import group_means
+from vibdiag.estimators.clustering import group_means
 from vibdiag.quantising import quantised
 from vibdiag_edge.vpm import KINDS
 

@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage, to_tree
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from vibdiag.estimators.clustering import fuzzy_c_means, memberships
+from vibdiag.estimators.clustering import fuzzy_c_means, group_means, memberships
 from vibdiag.folds import thinned
 from vibdiag.table import Table
 
@@ -45,12 +44,6 @@ class Modes:
     def rivals(self) -> np.ndarray:
         """Whether two modes are of different classes."""
         return self.classes[:, None] != self.classes
-
-
-def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The mean row of each group, for groups numbered from 0."""
-    shares = 1 / np.bincount(groups)[groups]
-    return csr_array((shares, (groups, np.arange(len(groups))))) @ values
 
 
 def find_modes(table: Table) -> Modes:

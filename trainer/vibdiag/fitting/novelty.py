@@ -7,7 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
-from vibdiag.fitting.modes import Modes, group_means
+from vibdiag.estimators.clustering import group_means
+from vibdiag.fitting.modes import Modes
 from vibdiag.fitting.nuisance import speed_changes, variance_floor
 from vibdiag.quantising import quantised
 from vibdiag.table import Table

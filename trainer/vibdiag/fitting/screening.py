@@ -9,7 +9,8 @@ import logging
 import numpy as np
 
 from vibdiag.errors import InputError
-from vibdiag.fitting.modes import find_modes, group_means
+from vibdiag.estimators.clustering import group_means
+from vibdiag.fitting.modes import find_modes
 from vibdiag.fitting.nuisance import variance_floor
 from vibdiag.table import Table
 

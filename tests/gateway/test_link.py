@@ -85,21 +85,24 @@ from vibdiag_tools.pi import bundle
 
 def test_a_gateway_that_takes_one_turn_between_long_captures_is_heard(rig, monkeypatch):
     bench, now = rig(), 0
+    typed, shown = bytearray(), bytearray()
+
+    def drain(buffer):
+        data, buffer[:] = bytes(buffer), b""
+        return data
 
     def read(count):
         nonlocal now
         now += 1
-        if now % 18:
-            return b""
-        bench.step()
-        return os.read(bench.terminal, 1 << 16)
+        if now % 18 == 0:
+            bench.step()
+        return drain(shown)
 
+    # Not through the pseudo-terminal, which may hand over only part of a message in one turn.
+    port = bench.gateway.platform.local
+    port.read, port.write = lambda: drain(typed), lambda data: shown.extend(data) or len(data)
     monkeypatch.setattr(link, "time", SimpleNamespace(monotonic=lambda: now))
-    connection = link.Link(
-        SimpleNamespace(
-            port="rig", in_waiting=0, read=read, write=lambda data: os.write(bench.terminal, data)
-        )
-    )
+    connection = link.Link(SimpleNamespace(port="rig", in_waiting=0, read=read, write=typed.extend))
     connection.await_answer(20)
     assert len(connection.lines("history")) == 1 and connection.ask("status")["state"] == "starting"
 

@@ -223,7 +223,8 @@ def test_a_command_that_waits_for_a_sleeping_node_can_be_abandoned(rig, model, e
 def test_the_knocks_of_a_long_capture_are_answered_before_the_next_one(bench):
     os.write(bench.terminal, (b"\x15\n" + seal(b"@1 clock") + b"\n") * 10)
     bench.step()
-    assert seal(b"@1.") in os.read(bench.terminal, 1 << 16)
+    bench.settle = lambda: None  # so that reading the screen gives the gateway no further turn
+    assert seal(b"@1.") in bench.screen()
 
 
 @pytest.mark.parametrize("keys", [b"load\rbench\r", b"selftest\r" * 3])

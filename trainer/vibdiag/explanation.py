@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vibdiag.bands import band_edges
+from vibdiag_edge.features import split_name
 from vibdiag_edge.model import Model
 from vibdiag_edge.profile import STATISTICS
 from vibdiag_edge.vpm import terms
@@ -37,10 +38,10 @@ def feature_notes(model: Model) -> dict[str, str]:
     """What each feature measures, where its name does not say."""
     notes = dict.fromkeys(model.features, "")
     for name in model.features:
-        kind, _, channel = name.partition("@")
+        kind, channel = split_name(name)
         if kind.startswith("band_ratio"):
             edges = band_edges([[1, model.window]], model.rate, model.window)
-            low, high = edges[model.description["settings"][int(channel or 0)]["band"]]
+            low, high = edges[model.description["settings"][channel]["band"]]
             span = f"{low:.0f} to {high:.0f}" if kind.endswith("high") else f"0 to {low:.0f}"
             notes[name] = f"share of the power in {span} Hz"
     if signatures := model.description.get("signatures"):

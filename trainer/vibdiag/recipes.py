@@ -15,7 +15,7 @@ from vibdiag.estimators.selection import FuzzyEntropySelector, Selector
 from vibdiag.estimators.svm import TunedSVM
 from vibdiag.estimators.tuning import TUNERS
 from vibdiag.estimators.vpmcd import ImprovedVPMCD, ModalVPMCD
-from vibdiag_edge.features import module_of
+from vibdiag_edge.features import module_of, split_name
 
 PLAIN_FEATURES = (
     *("peak", "mean_square", "variance", "std", "rms"),
@@ -100,7 +100,7 @@ def recipe_named(name: str) -> Recipe:
 
 def cost(feature: str) -> int:
     """The order of a feature's cost on a board: nothing, a pass over some data, or a decomposition."""
-    return 0 if feature.partition("@")[0] in FREE_FEATURES else 2 if module_of(feature) else 1
+    return 0 if split_name(feature)[0] in FREE_FEATURES else 2 if module_of(feature) else 1
 
 
 def channel_settings(dataset: Dataset, names: list[str], options: Options) -> list[dict[str, Any]]:
@@ -113,7 +113,7 @@ def channel_settings(dataset: Dataset, names: list[str], options: Options) -> li
                 learned["band"] = band_bins(options.band, dataset.rate, dataset.window)
             else:
                 learned["band"] = loudest_band(healthy[:, channel])
-    if options.ends == "svr" and any(name.startswith("pf") for name in names):
+    if options.ends == "svr" and any(module_of(name) == "lmd" for name in names):
         windows = dataset.sample()
         for channel, learned in enumerate(settings):
             learned["svr"] = fit_svr(windows[:, channel], options.seed)
@@ -122,7 +122,7 @@ def channel_settings(dataset: Dataset, names: list[str], options: Options) -> li
 
 def needed_settings(settings: list[dict[str, Any]], names: list[str]) -> list[dict[str, Any]]:
     """`settings` without the SVR, some kilobytes, of each channel that `names` do not decompose."""
-    decomposed = {int(name.partition("@")[2] or 0) for name in names if name.startswith("pf")}
+    decomposed = {split_name(name)[1] for name in names if module_of(name) == "lmd"}
     return [
         {key: value for key, value in learned.items() if key != "svr" or channel in decomposed}
         for channel, learned in enumerate(settings)

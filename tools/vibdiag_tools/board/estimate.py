@@ -4,7 +4,7 @@ The figures were fitted on an emulated Cortex-M4F; benchmarks/estimates.py sets 
 """
 
 from vibdiag_edge.channel import fft_size
-from vibdiag_edge.features import module_of
+from vibdiag_edge.features import module_of, split_name
 from vibdiag_edge.model import Model
 
 KB = 1024
@@ -18,8 +18,8 @@ def instructions(model: Model) -> float:
     """For one window."""
     channels: list[list[str]] = [[] for _ in model.channels]
     for feature in model.features:
-        name, _, channel = feature.partition("@")
-        channels[int(channel or 0)].append(name)
+        name, channel = split_name(feature)
+        channels[channel].append(name)
     settings = model.description["settings"]
     return 0.8e6 + sum(
         _channel_instructions(names, model.window, "svr" in learned)

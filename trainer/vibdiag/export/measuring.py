@@ -7,6 +7,7 @@ import numpy as np
 
 from vibdiag.export.graph import Tensor, join
 from vibdiag_edge import channel as edge
+from vibdiag_edge.features import split_name
 from vibdiag_edge.model import Model
 from vibdiag_edge.profile import FLOOR, OVERLAP
 
@@ -60,8 +61,7 @@ class Window:
                 weights = signatures["weights"][row, :, None] * signatures["step"]
                 columns.append(self.profile @ weights + signatures["offsets"][row])
             else:
-                kind, _, number = name.partition("@")
-                channel = int(number or 0)
+                kind, channel = split_name(name)
                 values = self._feature(kind, self.model.description["settings"][channel])
                 columns.append(values.take(channel, axis=1))
         return join(columns)

@@ -9,7 +9,7 @@ import vibdiag_firmware
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vibdiag_edge import Model
+    from vibdiag_edge.model import Model
     from vibdiag_firmware.gateway import Gateway
 
 MODEL, SETTINGS = "model.vib", "settings.json"

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vibdiag.errors import InputError
-from vibdiag_tools.cli.options import load_model
+from vibdiag_tools.loading import load_model
 
 
 @contextmanager

@@ -14,8 +14,8 @@ import vibdiag_firmware
 from vibdiag.errors import InputError
 from vibdiag_edge.features import module_of
 from vibdiag_firmware.board import MODEL, SETTINGS
-from vibdiag_tools.cli.options import load_model
 from vibdiag_tools.folders import KEPT_CONFIG, save_bundle
+from vibdiag_tools.loading import load_model
 from vibdiag_tools.settings import load_settings
 
 MAIN = b'''"""Starts the vibdiag gateway."""

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from vibdiag_tools.cli.options import DATA_HELP, Channels, Data, Json, ModelPath, Rate, load_model
+from vibdiag_tools.cli.options import DATA_HELP, Channels, Data, Json, ModelPath, Rate
 from vibdiag_tools.cli.output import note, say, say_json, say_table
+from vibdiag_tools.loading import load_model
 
 commands = typer.Typer()
 

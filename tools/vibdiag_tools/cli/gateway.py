@@ -11,8 +11,9 @@ import typer
 
 from vibdiag.errors import CheckFailed, InputError
 from vibdiag_tools.cli.board import Config, Model, Target
-from vibdiag_tools.cli.options import Channels, Data, Json, ModelPath, Rate, load_model
+from vibdiag_tools.cli.options import Channels, Data, Json, ModelPath, Rate
 from vibdiag_tools.cli.output import note, say, say_json, say_table
+from vibdiag_tools.loading import load_model
 
 if TYPE_CHECKING:
     from vibdiag_tools.link import Link

@@ -1,14 +1,9 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-from vibdiag.errors import InputError
-
-if TYPE_CHECKING:
-    from vibdiag_edge.model import Model
 
 DATA_HELP = "A recording, a folder with one sub-folder per label, or a manifest."
 
@@ -24,12 +19,3 @@ Window = Annotated[
 ]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seed of every random choice.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
-
-
-def load_model(path: Path) -> "Model":
-    import vibdiag_edge
-
-    try:
-        return vibdiag_edge.load(str(path))
-    except vibdiag_edge.ModelError as error:
-        raise InputError(f"{path}: {error}") from error

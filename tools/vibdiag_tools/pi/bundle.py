@@ -13,8 +13,8 @@ import serial
 import vibdiag_edge
 import vibdiag_firmware
 from vibdiag.errors import InputError
-from vibdiag_tools.cli.options import load_model
 from vibdiag_tools.folders import save_bundle
+from vibdiag_tools.loading import load_model
 from vibdiag_tools.pi.install import CHECKSUMS, KEPT_CONFIG, SYSTEM_FILES
 from vibdiag_tools.settings import Settings, load_settings
 

@@ -16,7 +16,7 @@ from vibdiag.data import Recording
 from vibdiag.errors import CheckFailed
 from vibdiag_firmware import frames
 from vibdiag_firmware.linux.ports import open_pty
-from vibdiag_tools.cli.options import load_model
+from vibdiag_tools.loading import load_model
 from vibdiag_tools.pi.bundle import program
 from vibdiag_tools.settings import load_settings
 

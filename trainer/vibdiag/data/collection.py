@@ -17,7 +17,7 @@ from vibdiag.data.table import Options
 from vibdiag.errors import InputError
 
 if TYPE_CHECKING:
-    from vibdiag_edge import Model
+    from vibdiag_edge.model import Model
 
 
 @gathered_notices()

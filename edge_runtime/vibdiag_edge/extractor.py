@@ -40,12 +40,12 @@ class Extractor:
         self._plans: list[list[Any]] = [[] for _ in self.settings]
         named = [name for name in self.names if not (self.signatures and name in self.signatures["names"])]
         if named:
-            from vibdiag_edge.features import function, module_of, split_name  # signatures need none of it
+            from vibdiag_edge.features import function, module_of  # signatures alone need none of it
 
             # Decompositions come last, when the spectrum is done with; LCD shares its work in this order.
             for name in sorted(named, key=lambda name: (module_of(name) or "", name)):
-                kind, channel = split_name(name)
-                self._plans[channel].append((name, function(kind)))
+                kind, _, index = name.partition("@")
+                self._plans[int(index or 0)].append((name, function(kind)))
 
     def measure(self, channels: "Iterable[Any]", lap: "Callable[[str], Any]" = len) -> Measurement:
         """Channels are taken one at a time, so that a board holds the workings of only one."""

@@ -88,12 +88,6 @@ _PLAIN = {
 }
 
 
-def split_name(name: str) -> "tuple[str, int]":
-    """A feature's kind and channel: `rms@1` is ("rms", 1), and plain `rms` is the only channel's."""
-    kind, _, channel = name.partition("@")
-    return kind, int(channel or 0)
-
-
 def module_of(name: str) -> "str | None":
     """The module that holds a feature of a decomposition, which is imported only if a model uses it."""
     return "lcd" if name.startswith("isc") else "lmd" if name.startswith("pf") else None

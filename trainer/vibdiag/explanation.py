@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vibdiag.bands import band_edges
-from vibdiag_edge.features import split_name
+from vibdiag.naming import split_name
 from vibdiag_edge.model import Model
 from vibdiag_edge.profile import STATISTICS
 from vibdiag_edge.vpm import terms

@@ -15,7 +15,8 @@ from vibdiag.estimators.selection import FuzzyEntropySelector, Selector
 from vibdiag.estimators.svm import TunedSVM
 from vibdiag.estimators.tuning import TUNERS
 from vibdiag.estimators.vpmcd import ImprovedVPMCD, ModalVPMCD
-from vibdiag_edge.features import module_of, split_name
+from vibdiag.naming import split_name
+from vibdiag_edge.features import module_of
 
 PLAIN_FEATURES = (
     *("peak", "mean_square", "variance", "std", "rms"),

@@ -3,8 +3,9 @@
 The figures were fitted on an emulated Cortex-M4F; benchmarks/estimates.py sets them beside measurements.
 """
 
+from vibdiag.naming import split_name
 from vibdiag_edge.channel import fft_size
-from vibdiag_edge.features import module_of, split_name
+from vibdiag_edge.features import module_of
 from vibdiag_edge.model import Model
 
 KB = 1024

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from vibdiag.export.graph import Tensor, join
+from vibdiag.naming import split_name
 from vibdiag_edge import channel as edge
-from vibdiag_edge.features import split_name
 from vibdiag_edge.model import Model
 from vibdiag_edge.profile import FLOOR, OVERLAP
 

@@ -32,9 +32,9 @@ MOST_BYTES = 15_000_000  # of windows, beside the code and the model
 JOB = """
 import json, sys, time
 sys.path.append("/lib")
-import vibdiag_edge
-from vibdiag_edge.backend import np
-model = vibdiag_edge.load("model.vib")
+from ulab import numpy as np
+from vibdiag_firmware.board import load_model
+model = load_model(".")
 channels = [np.zeros(model.window) for _ in model.channels]
 stream = open("/rom/windows", "rb")
 laps = []
@@ -52,8 +52,8 @@ for _ in range({count}):
 
 
 def report_windows(firmware: Path, bundle: Bundle, windows: np.ndarray) -> None:
-    model, files = bundle.model, bundle.files(bytecode_version())
     job = JOB.format(count=len(windows))
+    model, files = bundle.model, bundle.files(bytecode_version(), job)
     lines = cortex.run(firmware, job, files, {"windows": windows.tobytes()}).splitlines()
     verdicts, features, laps = zip(*map(json.loads, lines), strict=True)
     stages = [stage_costs(lap) for lap in laps]

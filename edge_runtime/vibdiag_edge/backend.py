@@ -54,6 +54,18 @@ if ULAB:
         """Copy contiguous floats. Assigning to a slice would convert each one."""
         memoryview(target)[:] = memoryview(values)
 
+    def multiply_and_sum(row: "Array", factors: "Array") -> float:
+        """Multiply a matrix of one row in place. ulab sums that twice as fast as it does a vector."""
+        row *= factors
+        return total(total(row, axis=1))
+
+    def mean_of(values: "Array") -> float:
+        """In rows: summed in one go, a bias such as gravity's would swamp a quiet machine's low bands."""
+        count = len(values)
+        rest = count % 32
+        summed = total(total((values[rest:] if rest else values).reshape((32, -1)), axis=1))
+        return (summed + sum(values[:rest]) if rest else summed) / count
+
 else:
     # numpy's functions of these names spend longer on their arguments than on a window.
     total, largest, smallest = np.add.reduce, np.maximum.reduce, np.minimum.reduce
@@ -68,6 +80,14 @@ else:
     def table(buffer: "Any", code: str) -> "Array":
         """View little-endian bytes as an array of the `struct` type `code`."""
         return np.frombuffer(buffer, "<" + code)
+
+    def multiply_and_sum(row: "Array", factors: "Array") -> float:
+        summed = float(row.dot(factors)[0])
+        row *= factors
+        return summed
+
+    def mean_of(values: "Array") -> float:
+        return float(total(values)) / len(values)
 
 
 def interp(at: "Array", times: "Array", values: "Array") -> "Array":
@@ -99,9 +119,8 @@ def accumulate(values: "Array") -> None:
 
 
 def clear(values: "Array") -> None:
-    """Zero contiguous floats. Cheaper on ulab than assigning, and unlike a product it clears a NaN."""
-    bits = np.frombuffer(values, dtype=np.uint16)
-    bits *= 0
+    """Zero a contiguous array, as the padding of an empty text. ulab takes six times as long to assign."""
+    struct.pack_into(b"%ds" % (len(values) * values.itemsize), values, 0, b"")
 
 
 def rounded(values: "Array") -> "Array":

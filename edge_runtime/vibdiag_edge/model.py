@@ -116,9 +116,10 @@ class Model:
 
     def selftest(self, lap: "Callable[[str], Any]" = len) -> None:
         """Check that this runtime computes what the trainer did; raise ModelError if it does not."""
-        from vibdiag_edge import selftest
+        from vibdiag_edge import arithmetic, selftest
 
         selftest.run(self, lap)
+        arithmetic.check(bool(self.evidence.baseline), lap)
 
     def within_tolerance(self, feature: str, value: float, expected: float) -> bool:
         """Whether a sound single-precision runtime could give `value` where the host gives `expected`."""

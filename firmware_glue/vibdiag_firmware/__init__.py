@@ -30,9 +30,12 @@ def start(
     return Gateway(Platform(settings, folder), settings, model, folder, problem, notice, version, machine)
 
 
-def unload(name: str) -> None:
-    """Let a board free a module once nothing uses it. It is imported again when next wanted."""
-    if sys.implementation.name == "micropython" and name in sys.modules:
-        del sys.modules[name]
-        package, _, leaf = name.rpartition(".")
-        delattr(sys.modules[package], leaf)
+def unload(names: str) -> None:
+    """Let a board free these modules once nothing uses them. Each is imported again when next wanted."""
+    for name in names.split() if sys.implementation.name == "micropython" else ():
+        # A package stays for the sake of its modules.
+        if name in sys.modules and not hasattr(sys.modules[name], "__path__"):
+            del sys.modules[name]
+            package, _, leaf = name.rpartition(".")
+            if package:  # A linked module has none.
+                delattr(sys.modules[package], leaf)

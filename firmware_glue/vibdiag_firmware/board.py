@@ -6,7 +6,7 @@ import sys
 import time
 
 import vibdiag_edge
-import vibdiag_firmware
+from vibdiag_firmware import start, unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 MODEL, MACHINE, SETTINGS = "model.vib", "machine.json", "settings.json"
 # Outside the slots, so that the log and the kept windows outlast a flash.
 DATA_FOLDER = "vibdiag-data"
+# These have done their work once the gateway has started, and the heap is needed.
+STARTING = (
+    "vibdiag_edge.arithmetic vibdiag_edge.format1 vibdiag_edge.modelfile vibdiag_edge.selftest "
+    "vibdiag_edge.signal.noise vibdiag_firmware.outputs vibdiag_firmware.sources "
+    "vibdiag_firmware.sources.node"
+)
 # Besides the console's commands, these are imported only once the gateway runs.
 OCCASIONAL = (
     "vibdiag_edge.evidence.weakened vibdiag_edge.signal.coarse vibdiag_firmware.console.bench "
@@ -42,9 +48,7 @@ def load_model(folder: str) -> "Model | None":
     except OSError:
         return None
     model = vibdiag_edge.load_stream(stream, stays_open=True)
-    # Their work is done, and the heap is needed.
-    for name in ("modelfile", "format1", "selftest"):
-        vibdiag_firmware.unload("vibdiag_edge." + name)
+    unload(STARTING)
     return model
 
 
@@ -52,10 +56,11 @@ def prepare(folder: str, model: "Model | None", **remarks: "Any") -> "Gateway":
     """`remarks` are the problem, notice and version that `status` shows."""
     if MACHINE in os.listdir(folder):
         remarks["machine"] = _read(folder, MACHINE)
-    gateway = vibdiag_firmware.start(_read(folder, SETTINGS), model, DATA_FOLDER, **remarks)
+    gateway = start(_read(folder, SETTINGS), model, DATA_FOLDER, **remarks)
     # A decomposition needs several large arrays at once.
     if model and any(module != "features" for _, module, _, _ in model.description["measured"]):
         gateway.site.platform.kept_whole *= 4
+    unload(STARTING)
     _meet_names(gateway)
     return gateway
 
@@ -72,8 +77,7 @@ def _meet_names(gateway: "Gateway") -> None:
     ]
     for module in modules:
         __import__(module)
-        for name in modules:  # One may import another.
-            vibdiag_firmware.unload(name)
+        unload(" ".join(modules))  # One may import another.
 
 
 def _read(folder: str, name: str) -> "Any":

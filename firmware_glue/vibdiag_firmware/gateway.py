@@ -7,8 +7,6 @@ from vibdiag_edge.result import OUT_OF_MEMORY
 from vibdiag_firmware.clock import Clock
 from vibdiag_firmware.console.session import Console
 from vibdiag_firmware.loan import Loan
-from vibdiag_firmware.outputs import start_outputs
-from vibdiag_firmware.sources import open_source
 from vibdiag_firmware.sources.source import WHOLE
 from vibdiag_firmware.status import Requests, Site, Status
 from vibdiag_firmware.storage.log import Log
@@ -41,6 +39,9 @@ class Gateway:
         version: "str | None" = None,
         machine: "dict[str, Any] | None" = None,
     ) -> None:
+        from vibdiag_firmware.outputs import start_outputs
+        from vibdiag_firmware.sources import open_source
+
         site = self.site = Site()
         site.platform, site.settings, site.folder = platform, settings, folder
         site.model, site.machine = model, machine or (model.description["machine"] if model else None)

@@ -66,7 +66,7 @@ class Site:
     requests: Requests
 
     def __init__(self) -> None:
-        self.outputs: dict[str, Any] = {}  # by the last part of their modules' names
+        self.outputs: dict[str, Any] = {}  # by name
         self.failures: list[str] = []  # of outputs that could not start
 
     def warnings(self) -> "list[str]":

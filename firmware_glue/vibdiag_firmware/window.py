@@ -12,9 +12,17 @@ if TYPE_CHECKING:
 class Window:
     """Allocated once: large arrays made for each capture would fragment a board's heap."""
 
-    def __init__(self, length: int) -> None:
+    def __init__(self, length: int, count: int = 0) -> None:
+        """With a `count` of channels, `rows` is a view of them all, with a row for each moment.
+
+        Channels that are allocated later lie apart, since a used heap may have no room for them in one piece.
+        """
         self.length = length
         self.channels: list[Array] = []
+        self.rows: Array = None
+        if count:
+            block = np.zeros((count, length))
+            self.channels, self.rows = list(block), block.T
 
     def allocate(self, count: int) -> None:
         if not self.channels:

@@ -59,8 +59,7 @@ class Baseline:
                 # Levels need not follow speed evenly, but near a learned speed they are near its levels.
                 due = math.log(rpm / speeds[first]) / math.log(ratio)
                 found.share, found.reach = min(max(share, due**3), 1 - (1 - due) ** 3), BETWEEN
-        found.deviations = deviations = found.between(self.centres, -1.0)
-        deviations += x
+        found.deviations = x - found.between(self.centres)
         return found
 
     def judge(self, found: Departure) -> None:

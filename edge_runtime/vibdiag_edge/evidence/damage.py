@@ -6,7 +6,7 @@ tone, or adds impacts.
 
 import math
 
-from vibdiag_edge.backend import accumulate, argmax, largest, np, take
+from vibdiag_edge.backend import accumulate, argmax, assign, clear, largest, np, smallest, take
 from vibdiag_edge.result import OK
 from vibdiag_edge.signal.channel import fft_size
 from vibdiag_edge.signal.profile import STATISTICS, band_at, bin_of, motion_weights
@@ -44,10 +44,15 @@ class Departure:
     def __init__(self, x: "Array", first: int, second: int, share: float, rpm: "float | None") -> None:
         self.x, self.first, self.second, self.share, self.rpm = x, first, second, share, rpm
 
-    def between(self, rows: "list[Array]", sign: float = 1.0) -> "Array":
-        mixed = rows[self.first] * (sign * (1 - self.share))
+    def between(self, rows: "list[Array]") -> "Array":
+        """That row at this place, on loan."""
+        mixed = scratch(self.x, 1)
+        clear(mixed)
+        mixed += rows[self.first]
         if self.share:
-            mixed += rows[self.second] * (sign * self.share)
+            mixed -= rows[self.second]
+            mixed *= 1 - self.share
+            mixed += rows[self.second]
         return mixed
 
 
@@ -79,7 +84,8 @@ class Damage:
 
     def assess(self, found: Departure, spreads: "Array") -> float:
         """The worst sign of damage, as a share of its limit. It sets `found.place` to where that is."""
-        rises = found.deviations - spreads
+        rises = scratch(found.deviations, 2)
+        rises -= spreads
         allowed = SETTLED if found.reach == SAME else 1
         signs = [(rises[at + 1] / IMPACTS, at + 1, at + 2) for at in self.levels]
         is_quiet = max([found.deviations[at] for at in self.levels]) < -SLOWER
@@ -101,9 +107,14 @@ class Damage:
     def _wide(self, found: Departure, rises: "Array") -> "tuple[float, int, int]":
         """The largest mean rise of a stretch. No band counts for more than a tone, lest one decide alone."""
         gain = min([np.mean(found.deviations[at - self.bands : at]) for at in self.levels])
-        sums = np.zeros(len(rises) + 1)
-        capped = sums[1:]
-        capped += np.maximum(np.minimum(rises, TONE), -TONE)
+        # Each place gets the sum of those before it.
+        sums = scratch(rises)
+        clear(sums)
+        assign(sums[1:], rises[:-1])
+        if largest(sums) > TONE:
+            sums[sums > TONE] = TONE
+        if smallest(sums) < -TONE:
+            sums[sums < -TONE] = -TONE
         accumulate(sums)
         means = take(sums, self.ends)
         means -= take(sums, self.starts)

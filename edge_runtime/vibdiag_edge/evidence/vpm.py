@@ -62,7 +62,7 @@ class Method:
         z = (x.reshape(batch + (1, -1)) if batch else x) - (paths or self).centres
         by_mode = z.shape
         z = z.reshape(batch + (-1,))
-        values = [take(z, index, axis=-1) for index in self.predictors]
+        values = [take(z, index, axis=-1, out=scratch(z, 2 + at)) for at, index in enumerate(self.predictors)]
         z /= self.step
         # Each voter works in the same two borrowed arrays.
         residuals, term = scratch(z), scratch(z, 1)
@@ -108,7 +108,8 @@ class Method:
         scores, by_class, by_mode = self._vote(self.mode_errors(x, paths))
         nearest = int(argmax(scores))
         own = float(by_class[nearest])
-        mode = int(min(self.members[nearest], key=lambda mode: by_mode[mode]))
+        errors: Any = memoryview(by_mode)
+        mode = int(min(self.members[nearest], key=lambda mode: errors[mode]))
         cells: Any = memoryview(by_class)
         cells[nearest] = float("inf") if len(by_class) > 1 else own
         return scores, math.log(smallest(by_class) / own), mode

@@ -3,8 +3,18 @@
 import math
 
 from vibdiag_edge import workspace
-from vibdiag_edge.backend import PIECE, argmax, argmin, floats, largest, np, smallest, total
-from vibdiag_edge.workspace import scratch
+from vibdiag_edge.backend import (
+    PIECE,
+    argmax,
+    argmin,
+    floats,
+    largest,
+    mean_of,
+    multiply_and_sum,
+    np,
+    smallest,
+)
+from vibdiag_edge.workspace import Parts, scratch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +32,7 @@ SMALLEST, LARGEST = 1e-15, 1e15
 # times as many as the next value in, beyond a few.
 RAIL_WIDTH, RAIL_SHARE, PILE_UP, CHANCE_REPEATS = 1e-4, 0.005, 3, 4
 
-_tapers: "dict[tuple[int, int], Array]" = {}
+_tapers: "dict[int, tuple[int, Parts, Array, Array]]" = {}
 
 
 class Channel:
@@ -36,7 +46,7 @@ class Channel:
         self.settings = settings or {}
         self.cache: dict[str, Any] = {}
         self._statistics: tuple[float, float, float] | None = None
-        self.mean = mean = workspace.mean_of(samples)
+        self.mean = mean = mean_of(samples)
         self.fault = self._screen() if math.isfinite(mean) else NOT_FINITE
 
     @property
@@ -68,7 +78,8 @@ class Channel:
     def _screen(self) -> "str | None":
         samples = self.samples
         top, bottom = argmax(samples), argmin(samples)
-        highest, lowest = float(samples[top]), float(samples[bottom])
+        cells: Any = memoryview(samples)  # reading a ulab array by index allocates
+        highest, lowest = cells[top], cells[bottom]
         self.peak = max(highest - self.mean, self.mean - lowest)
         if self.peak > LARGEST:
             return NOT_FINITE
@@ -81,23 +92,20 @@ class Channel:
     def _measure(self) -> "tuple[float, float, float]":
         """The moments and the spectrum together: every model needs both, and they share the centring."""
         count = len(self.samples)
-        padded = workspace.fft_input(fft_size(count), self.samples)
-        centred = padded[:count]
+        size, parts, rising, falling = _taper(count, self.samples)
+        padded = workspace.fft_input(size, self.samples)
+        centred, first, last = parts.of(padded)
         centred -= self.mean
-        squares = scratch(centred)
-        squares *= centred
-        variance = float(total(squares)) / count
-        unit = variance
+        powers = scratch(centred).reshape((1, count))
+        variance = unit = multiply_and_sum(powers, centred) / count
         if not 1e-9 < variance < 1e9:  # or the fourth powers would vanish or overflow
-            squares *= 1 / variance
+            powers *= 1 / variance
             unit = 1.0
-        skewness = float(np.dot(squares, centred)) / (count * unit * math.sqrt(variance))
-        self._statistics = variance, skewness, float(np.dot(squares, squares)) / (count * unit * unit)
+        skewness = multiply_and_sum(powers, centred) / (count * unit * math.sqrt(variance))
+        self._statistics = variance, skewness, multiply_and_sum(powers, centred) / (count * unit * variance)
 
-        rising = _half_taper(count, centred)
-        first, last = centred[: len(rising)], centred[len(rising) :]
         first *= rising
-        last *= rising[len(last) : 0 : -1]
+        last *= falling
         self._power = workspace.fft_power(padded)
         self._loan: int = workspace.loans
         return self._statistics
@@ -114,7 +122,7 @@ def fft_size(window: int) -> int:
 def reserve(window: int) -> None:
     """Allocate what every window needs, while a board's heap is still in one piece."""
     workspace.fft_input(fft_size(window), np.zeros(1))
-    _half_taper(window, np.zeros(1))
+    _taper(window, np.zeros(1))
 
 
 def hann(window: int) -> "Array":
@@ -125,11 +133,14 @@ def hann(window: int) -> "Array":
     return taper
 
 
-def _half_taper(window: int, like: "Array") -> "Array":
-    """Up to its peak: the rest is its mirror image."""
-    key = window, like.itemsize
+def _taper(window: int, like: "Array") -> "tuple[int, Parts, Array, Array]":
+    """The FFT's size; the samples in its input, and their two halves; and the taper of each half."""
+    key = 16 * window + like.itemsize
     if key not in _tapers:
-        _tapers[key] = floats(hann(window)[: window // 2 + 1].copy(), like)
+        peak = window // 2 + 1
+        rising = floats(hann(window)[:peak].copy(), like)
+        parts = Parts([(0, window, 0), (0, peak, 0), (peak, window, 0)])
+        _tapers[key] = fft_size(window), parts, rising, rising[window - peak : 0 : -1]
     return _tapers[key]
 
 
@@ -139,7 +150,7 @@ def _is_rail(samples: "Array", extreme: int, across: float) -> bool:
     `across` leads from there to the other extreme. A coarse ADC or a steady tone repeats its extreme too,
     but the next value in is then about as common.
     """
-    rail, furthest = samples[extreme], largest if across < 0 else smallest
+    rail, furthest = memoryview(samples)[extreme], largest if across < 0 else smallest
     if extreme + 1 == len(samples) or furthest(samples[extreme + 1 :]) != rail:
         return False
     depth = scratch(samples)

@@ -4,7 +4,7 @@ import math
 
 from vibdiag_edge.backend import floats, np
 from vibdiag_edge.signal.channel import CLIPPED, FLAT, NOT_FINITE, Channel
-from vibdiag_edge.signal.profile import motion_weights, profile, with_motion
+from vibdiag_edge.signal.profile import Profile, band_rows, motion_weights, with_motion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,6 +76,7 @@ class Extractor:
         self.settings = description["settings"]
         self.bands = description["bands"]
         self.signatures = description["signatures"]
+        self._rows = band_rows(self.bands)
         self._motion = motion_weights(self.bands) if self.signatures else None
         self._plans: list[list[Any]] = [[] for _ in self.settings]
         for name, module, kind, channel in description["measured"]:
@@ -90,7 +91,7 @@ class Extractor:
         """
         measured = Measurement()
         values: dict[str, float] = {}
-        profiles, variance, is_whole = [], 0.0, True
+        profile, variance, is_whole = Profile(self._rows), 0.0, True
         for samples, settings, plan in zip(channels, self.settings, self._plans):
             channel = Channel(samples, settings)
             lap("screening")
@@ -99,9 +100,9 @@ class Extractor:
             is_whole = is_whole and channel.fault in (None, CLIPPED)
             if not is_whole:
                 continue
-            profiles.append(profile(channel, self.bands))
+            profile.add(channel)
             for listener in listeners:
-                listener.add(len(profiles) - 1, channel)
+                listener.add(len(measured.levels) - 1, channel)
             lap("spectrum")
             for name, feature in plan:
                 values[name] = feature(channel)
@@ -110,7 +111,7 @@ class Extractor:
         measured.level = math.sqrt(variance)
         if not is_whole:
             return measured
-        measured.profile = np.concatenate(tuple(profiles))
+        measured.profile = profile.finish()
         if self.signatures:
             sums = signature_values(self.signatures, measured.profile, self._motion)
             values.update(zip(self.signatures["names"], sums.tolist()))

@@ -4,6 +4,7 @@ import math
 
 from vibdiag_edge.backend import floats, np, total
 from vibdiag_edge.signal.channel import fft_size
+from vibdiag_edge.workspace import Parts, scratch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,28 +81,49 @@ def band_words(start: int, end: int, change: float, description: "Description") 
     return text + " on channel " + channels[channel] if len(channels) > 1 else text
 
 
-def profile(channel: "Channel", runs: "list[list[int]]") -> "Array":
-    """One sum serves a whole run of bands."""
-    power = channel.power()
-    sums, start = [], 0
+def band_rows(runs: "list[list[int]]") -> Parts:
+    """Of a spectrum, a matrix for each run, with a row for each band: one sum then serves the whole run."""
+    cuts, start = [], 0
     for width, count in runs:
-        end = start + width * count
-        sums.append(total(power[start:end].reshape((count, width)), axis=1) if width > 1 else power[:end])
-        start = end
-    variance, (skewness, kurtosis) = channel.variance, channel.moments()
-    # The zeros are a neighbour for the last band, and then make room for the statistics.
-    sums.append(np.zeros(len(STATISTICS), dtype=power.dtype))
-    bands = np.concatenate(tuple(sums))
-    shares = bands * OVERLAP[0]
-    bands += FLOOR * variance
-    upper, lower = bands[1:], bands[:-1]
-    upper += shares[:-1]
-    lower += shares[1:]
-    logs, log_rms = np.log(bands), math.log(variance) / 2
-    cells: Any = memoryview(logs)  # storing to a ulab array by index allocates
-    cells[-4], cells[-3] = log_rms, math.log(kurtosis)
-    cells[-2], cells[-1] = math.log(channel.peak) - log_rms, skewness
-    return logs
+        cuts.append((start, start + width * count, count))
+        start += width * count
+    return Parts(cuts)
+
+
+class Profile:
+    """That of a window. Channels are finished together: on a board, each step costs more than its numbers."""
+
+    def __init__(self, rows: Parts) -> None:
+        self._rows = rows
+        self._sums: list[Array] = []
+        self._added: list[tuple[float, float, float, float]] = []
+
+    def add(self, channel: "Channel") -> None:
+        power = channel.power()
+        for run in self._rows.of(power):
+            self._sums.append(total(run, axis=1))
+        # The zeros keep the channels' bands apart, and then make room for the statistics.
+        self._sums.append(np.zeros(len(STATISTICS), dtype=power.dtype))
+        self._added.append((channel.variance, channel.peak) + channel.moments())
+
+    def finish(self) -> "Array":
+        bands = np.concatenate(tuple(self._sums))
+        length = len(bands) // len(self._added)
+        shares = scratch(bands)
+        shares *= OVERLAP[0]
+        for index, added in enumerate(self._added):
+            own = bands[index * length : (index + 1) * length]
+            own += FLOOR * added[0]
+        upper, lower = bands[1:], bands[:-1]
+        upper += shares[:-1]
+        lower += shares[1:]
+        cells: Any = memoryview(np.log(bands, out=bands))  # storing to a ulab array by index allocates
+        end = 0
+        for variance, peak, skewness, kurtosis in self._added:
+            end, log_rms = end + length, math.log(variance) / 2
+            cells[end - 4], cells[end - 3] = log_rms, math.log(kurtosis)
+            cells[end - 2], cells[end - 1] = math.log(peak) - log_rms, skewness
+        return bands
 
 
 def motion_weights(runs: "list[list[int]]") -> "Array":
@@ -119,5 +141,6 @@ def with_motion(profile: "Array", weights: "Array") -> "Array":
     The shaft's line outweighs the rest in those, whichever band its speed puts it in.
     """
     rows = profile.shape[:-1]
-    powers = np.dot(np.exp(profile).reshape((-1, len(weights))), floats(weights, profile))
+    bands = np.exp(profile, out=scratch(profile)).reshape((-1, len(weights)))
+    powers = np.dot(bands, floats(weights, profile))
     return np.concatenate((profile, np.log(powers).reshape(rows + (-1,))), axis=len(rows))

@@ -17,17 +17,16 @@ if TYPE_CHECKING:
 
     Records = Iterator[dict[str, Any] | None]
 
-# The commands of each module. An output's module answers to its own name, and to that with a dash and more.
+# The commands of each module. An output's answer to its name, and to that with a dash and more.
 MODULES = {
-    "status": "status watch clock",
-    "requests": "acknowledge learn",
-    "history": "history unknown",
-    "inspection": "model features spectrum selftest capture",
-    "transfer": "hold read load write classify bench release kept",
-    "replay": "machine diagnose",
-    "help": "help",
+    "vibdiag_firmware.console.status": "status watch clock",
+    "vibdiag_firmware.console.requests": "acknowledge learn",
+    "vibdiag_firmware.console.history": "history unknown",
+    "vibdiag_firmware.console.inspection": "model features spectrum selftest capture",
+    "vibdiag_firmware.console.transfer": "hold read load write classify bench release kept",
+    "vibdiag_firmware.console.replay": "machine diagnose",
+    "vibdiag_firmware.console.help": "help",
 }
-PACKAGE = "vibdiag_firmware.console."
 
 
 class Refusal(Exception):
@@ -43,13 +42,14 @@ class Call:
         self._loaded = ""
 
     def modules(self) -> "list[str]":
-        outputs = [output for output in self.site.outputs.values() if hasattr(output, "commands")]
-        return [PACKAGE + name for name in MODULES] + [output.commands for output in outputs]
+        outputs = self.site.outputs.values()
+        return list(MODULES) + [output.commands for output in outputs if hasattr(output, "commands")]
 
     def find(self, name: str) -> "tuple[Any, ...]":
-        homes = [module for module in MODULES if name in MODULES[module].split()]
-        module = PACKAGE + (homes or name.split("-"))[0]
-        if module in self.modules() and (row := self.load(module).get(name)):
+        module = getattr(self.site.outputs.get(name.split("-")[0]), "commands", None)
+        for home, names in MODULES.items():
+            module = home if name in names.split() else module
+        if module and (row := self.load(module).get(name)):
             return (row + (None, None, None))[:4]
         raise Refusal("there is no command %s: try help" % name[:20])
 

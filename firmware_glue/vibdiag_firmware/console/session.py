@@ -52,8 +52,9 @@ class Console:
             return sent > 0
         if not (self._has_read or self._input):
             self._has_read = True
-            data = self.port.read().replace(b"\x03", b"\x15\n")
-            self._input = data[max(0, data.rfind(b"\x15")) :]
+            if data := self.port.read():
+                data = data.replace(b"\x03", b"\x15\n")
+                self._input = data[max(0, data.rfind(b"\x15")) :]
         if self._after_return and self._input:
             self._input, self._after_return = self._input[int(self._input[0] == 10) :], False
         # Input waits its turn, but Ctrl-U abandons all that came before, which may be waiting for a window.

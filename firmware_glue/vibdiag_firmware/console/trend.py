@@ -17,8 +17,7 @@ def _trend(call: "Call", arguments: "list[str]") -> "Records":
     from vibdiag_firmware.storage.trend_files import FINE, Series, period_entry
     from vibdiag_firmware.storage.trend_history import history
 
-    unload("vibdiag_firmware.storage.trend_files")
-    unload("vibdiag_firmware.storage.trend_history")
+    unload("vibdiag_firmware.storage.trend_files vibdiag_firmware.storage.trend_history")
     site, count = call.site, whole_number(arguments, 0, 10**9, 24)
     period, age, now = site.outputs["trend"], Series(site.folder, FINE).age(), site.clock.now()
     latest = period_entry(period, site, age) if period.windows and count else None

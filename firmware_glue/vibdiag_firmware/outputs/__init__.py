@@ -6,29 +6,32 @@ step and between the stages of judging, and says whether it did any work. It may
 `commands`. All that it asks of the gateway goes through `site.requests`.
 """
 
+from vibdiag_firmware import unload
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from vibdiag_firmware.status import Site
 
-# The section, the key that must be set in it (if any), and the module. They are served, and closed, in order.
-OUTPUTS: "tuple[tuple[str, str | None, str], ...]" = (
-    ("alarm", "pin", "vibdiag_firmware.outputs.pin"),
-    ("speed", None, "vibdiag_firmware.sources.speed"),
-    ("running", None, "vibdiag_firmware.sources.running"),
-    ("alarm", None, "vibdiag_firmware.storage.held"),
-    ("log", None, "vibdiag_firmware.outputs.history"),
-    ("log", None, "vibdiag_firmware.outputs.keeping"),
-    ("log", None, "vibdiag_firmware.storage.trend"),
-    ("modbus", None, "vibdiag_firmware.outputs.modbus"),
+# The name, the section, the key that must be set in it (if any), and the module. They are served, and closed,
+# in order.
+OUTPUTS: "tuple[tuple[str, str, str | None, str], ...]" = (
+    ("pin", "alarm", "pin", "vibdiag_firmware.outputs.pin"),
+    ("speed", "speed", None, "vibdiag_firmware.sources.speed"),
+    ("running", "running", None, "vibdiag_firmware.sources.running"),
+    ("held", "alarm", None, "vibdiag_firmware.storage.held"),
+    ("history", "log", None, "vibdiag_firmware.outputs.history"),
+    ("keeping", "log", None, "vibdiag_firmware.outputs.keeping"),
+    ("trend", "log", None, "vibdiag_firmware.storage.trend"),
+    ("modbus", "modbus", None, "vibdiag_firmware.outputs.modbus"),
 )
 
 
 def start_outputs(site: "Site") -> "list[Any]":
     started = []
-    for name, key, module in OUTPUTS:
-        section = site.settings.get(name)
+    for name, title, key, module in OUTPUTS:
+        section = site.settings.get(title)
         if section is None or (key and (section.get(key) is None or section[key] is False)):
             continue
         try:
@@ -36,6 +39,7 @@ def start_outputs(site: "Site") -> "list[Any]":
         except (OSError, ValueError) as error:
             site.failures.append(str(error))
             continue
-        site.outputs[module.rpartition(".")[2]] = output
+        unload(module)
+        site.outputs[name] = output
         started.append(output)
     return started

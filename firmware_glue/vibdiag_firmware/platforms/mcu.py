@@ -22,7 +22,7 @@ RISING = array("f", range(16))
 
 class Platform:
     name = "micropython/" + sys.platform
-    kept_whole = 8192  # bytes at the top of the heap
+    kept_whole = 9216  # bytes at the top of the heap
 
     def __init__(self, settings: "dict[str, Any]", folder: str) -> None:
         self.ticks_ms, self.ticks_us, self.ticks_diff = time.ticks_ms, time.ticks_us, time.ticks_diff
@@ -85,16 +85,16 @@ class Platform:
         return work(*arguments)
 
     def collect(self) -> None:
-        """Collect now, and from now on just before the heap is full.
+        """Collect now, and from now on before garbage reaches the top of the heap.
 
-        Objects never move, so a few small ones strewn about leave no room for a large one. They go to the
-        lowest gap, so this keeps the top in one piece. Until it is first called, the boot collects often.
+        Objects never move, and the few dozen that outlive a window lie strewn wherever garbage has been.
+        They go to the lowest gap, so this keeps the top in one piece. Until now, the boot collected often.
         """
         gc.collect()
         free = gc.mem_free()
-        gc.threshold(max(free - self.kept_whole, free // 2) if self.kept_whole else -1)
+        # What is freed again at once is counted too, and comes to more than an eighth.
+        gc.threshold(max(free * 9 // 8 - self.kept_whole, free // 2) if self.kept_whole else -1)
         self._has_holes = True
-        self.tidy()
 
     def tidy(self) -> None:
         """Fill the heap's small holes, each block with a float.
@@ -160,18 +160,17 @@ class Stdio:
         self._readable, self._writable = select.poll(), select.poll()
         self._readable.register(sys.stdin, select.POLLIN)
         self._writable.register(sys.stdout, select.POLLOUT)
-        self._byte = bytearray(1)
+        self._input, self._byte = sys.stdin.buffer, bytearray(1)
         self._buffer = bytearray(256)
         self._reports_room = False
 
     def read(self) -> bytes:
         # Standard input blocks until it has all that was asked for, so ask for a byte at a time.
-        byte, buffer, count = self._byte, self._buffer, 0
-        poll, read = self._readable.ipoll, sys.stdin.buffer.readinto
+        buffer, count = self._buffer, 0
         while count < len(buffer):
-            for _ in poll(0):
-                read(byte)
-                buffer[count] = byte[0]
+            for _ in self._readable.ipoll(0):
+                self._input.readinto(self._byte)
+                buffer[count] = self._byte[0]
                 count += 1
                 break
             else:

@@ -88,7 +88,7 @@ class Chip(Source):
         self.busy = True
         self.restart()
         self._resampler.restart()
-        clear(self._capture)
+        clear(np.frombuffer(self._capture, dtype=np.uint8))
         self.write(self.bypass)
         self.platform.collect()
         self.tend()  # Whatever has been kept waiting may be slow, and no FIFO is filling yet.

@@ -65,7 +65,8 @@ class FrameSource(Stream):
                 end = data.find(SYNC, START + 1, held) % held
                 self._skipped(end - START)
             if end < held:
-                view[START : START + held - end] = view[end:held]
+                # Assigned to directly, a slice would also move all that follows it.
+                view[START : START + held - end][:] = view[end:held]
             held -= end - START
         self.room = view[held:]
 
@@ -81,6 +82,8 @@ class FrameSource(Stream):
 
     def _split(self) -> "list[Any]":
         values, width = table(self._payload, self._code), self.width
+        if width > 1 and self.window.rows is not None and not self.sensor["columns"]:
+            return [values.reshape((-1, width))]
         columns = [values[column::width] for column in self.sensor["columns"] or range(width)]
         self.window.allocate(len(columns))
         return columns

@@ -35,8 +35,7 @@ class Source:
         self.clock = clock
         self.platform = platform
         self.tend = platform.feed  # for a source that blocks to call, as often as it can
-        self.window = Window(sensor["window"])
-        self.window.allocate(len(sensor["columns"] or range(sensor["channels"] or 0)))
+        self.window = Window(sensor["window"], len(sensor["columns"] or range(sensor["channels"] or 0)))
         self.rate: float | None = None  # as measured
         self.follows = False  # whether the window continues the one before, with no gap
         self.busy = False
@@ -75,17 +74,21 @@ class Source:
         return int(1000 * self.window.length / rate) if rate else 0
 
     def put(self, columns: "list[Array]") -> "Iterator[None]":
-        """Add a column of samples for each channel. Yields each whole window, once `rate` is known."""
+        """Add a column of samples for each channel, or one matrix that is like the window's `rows`.
+
+        Yields each whole window, once `rate` is known.
+        """
         window, done, total = self.window, 0, len(columns[0])
+        targets = window.channels if len(columns) == len(window.channels) else (window.rows,)
         while done < total:
             start = self.filled
             count = min(total - done, window.length - start)
-            for samples, column in zip(window.channels, columns):
-                # ulab converts several times faster when it adds than when it assigns.
-                if not start:
-                    clear(samples)
-                part = samples[start : start + count]
-                part += column if count == total else column[done : done + count]
+            # ulab converts several times faster when it adds than when it assigns.
+            for samples in () if start else window.channels:
+                clear(samples)
+            for index in range(len(columns)):
+                part = targets[index][start : start + count]
+                part += columns[index] if count == total else columns[index][done : done + count]
             done += count
             self.filled = (start + count) % window.length
             if not self.filled and self.rate:

@@ -92,9 +92,13 @@ def entries(folder: str) -> "Iterator[dict[str, Any]]":
 def _entries(path: str) -> "Iterator[dict[str, Any]]":
     try:
         with open(path, "rb") as stream:
-            while line := stream.readline(LONGEST_LINE):
+            line = b""
+            # A board allocates all that is asked for.
+            while piece := stream.readline(256):
+                line = line[-LONGEST_LINE:] + piece
                 if entry := unseal_record(line):
                     yield entry
+                line = b"" if entry or piece.endswith(b"\n") else line
     except OSError:
         return
 

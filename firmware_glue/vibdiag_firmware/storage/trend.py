@@ -66,6 +66,5 @@ class Output:
         except (OSError, MemoryError) as error:
             self.problem = "the trend cannot be written: %r" % error
             self._due += self._period
-        unload(
-            "vibdiag_firmware.storage.trend_files"
-        )  # It is needed once an hour, and a board's heap always.
+        # It is needed once an hour, and a board's heap always.
+        unload("vibdiag_firmware.storage.trend_files")

@@ -63,8 +63,10 @@ def test_a_person_types_corrects_and_reads(bench):
 def test_help_lists_every_command_and_piped_commands_are_all_answered(bench):
     shown = bench.type(b"help\nselftest\nnonsense\nimport os\n").decode()
     for module, names in call.MODULES.items():
-        assert list(importlib.import_module(call.PACKAGE + module).COMMANDS) == names.split()
-        assert all((f"\n{name} " in shown) != (module in ("transfer", "replay")) for name in names.split())
+        assert list(importlib.import_module(module).COMMANDS) == names.split()
+        assert all(
+            (f"\n{name} " in shown) != (module.endswith(("transfer", "replay"))) for name in names.split()
+        )
     assert "self-test passed" in shown and "no command nonsense" in shown and "no command import" in shown
 
 

@@ -11,7 +11,6 @@ import serial
 import vibdiag
 from vibdiag_tools.board import contents
 from vibdiag_tools.board.bundle import Bundle
-from vibdiag_tools.board.shortening import shortened
 from vibdiag_tools.emulators import emulated
 
 
@@ -51,7 +50,7 @@ def test_only_the_modules_that_the_model_needs_go_in(machine, versions, tmp_path
 
 @pytest.mark.parametrize(("bytecode", "suffix"), [(6, "mpy"), (5, "py"), (7, "py"), (0, "py"), (None, "py")])
 def test_code_is_precompiled_only_for_a_board_that_can_load_it(bytecode, suffix):
-    assert {name.split(".")[-1] for name in Bundle().files(bytecode)} == {suffix, "json"}
+    assert {name.split(".")[-1] for name in Bundle().files(bytecode) if name.startswith("lib/")} == {suffix}
 
 
 def test_a_folder_of_other_files_is_not_written_into(cli, versions, tmp_path):
@@ -89,22 +88,6 @@ def test_the_manuals_sensor_node_sends_frames_from_a_bundles_library(node, cli, 
     end = 13 + 2 * channels * count
     assert (channels, rate) == (3, pytest.approx(6400, rel=0.01))
     assert frame[end : end + 4] == struct.pack("<I", zlib.crc32(frame[:end]))
-
-
-def test_compiled_modules_share_short_names_and_mean_the_same():
-    sources = {
-        "base": "LIMIT, SHARED = 3, 4\nclass Base:\n def __init__(self): self._left = LIMIT\n"
-        " def left(self): return self._left\n",
-        "child": "FORM, STEP = 5, 10\nclass Child(Base):\n def go(self):\n  self._taken = STEP + SHARED\n"
-        "  return self.left(), self._taken, f'{FORM}', 'STEP is text'.split()[1:]\n",
-        "other": "LONGEST = 7\ndef longest(): return LONGEST\n",
-    }
-    short, scope = shortened(sources), {}
-    assert not re.search("LIMIT|_left|LONGEST", "".join(short.values()))
-    assert short["other"].split()[0] == short["base"].split(",")[0]
-    for text in short.values():
-        exec(text, scope := {key: scope[key] for key in scope.keys() & {"Base", "Child", "SHARED"}})
-    assert (scope["Child"]().go(), scope["longest"]()) == ((3, 14, "5", ["is", "text"]), 7)
 
 
 def test_every_module_that_a_board_can_import_is_listed():

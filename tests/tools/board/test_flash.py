@@ -2,13 +2,14 @@ import json
 import os
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import pytest
 import serial
 
 from vibdiag.errors import CheckFailed, InputError
 from vibdiag_tools import link
-from vibdiag_tools.board import bundle as bundles
 from vibdiag_tools.board import connection
 from vibdiag_tools.board import flash as flashing
 from vibdiag_tools.board.bundle import Bundle
@@ -232,12 +233,14 @@ def test_flash_feeds_a_watchdog_that_is_already_running(versions, tmp_path, monk
         assert flash(port, versions[0].bundle).slot == "a"
 
 
-def test_nothing_is_compiled_while_the_boards_watchdog_runs(versions, monkeypatch, tmp_path):
-    compiled = set()
-    monkeypatch.setattr(bundles, "compiled", lambda name, source: compiled.add(name) or b"M\x06")
-    with pytest.raises(InputError, match="cannot be opened"):
-        flash(str(tmp_path / "absent"), versions[0].bundle)
-    assert {"gateway", "vpm"} <= compiled
+def test_flash_feeds_a_running_watchdog_while_it_compiles():
+    board = SimpleNamespace(
+        feeds=[], exec_raw=lambda source, timeout: board.feeds.append(source) or (b"", b"")
+    )
+    assert (
+        connection.Connection(board).meanwhile(lambda seconds: time.sleep(seconds) or "done", 1.2) == "done"
+    )
+    assert board.feeds and all("feed()" in source for source in board.feeds)
 
 
 def test_a_pin_or_a_uart_that_the_board_lacks_is_said(state, versions, tmp_path, caplog):

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 from vibdiag.errors import InputError
 from vibdiag_firmware.board import MACHINE, MODEL, SETTINGS
 from vibdiag_tools.board import contents
-from vibdiag_tools.board.shortening import shortened
+from vibdiag_tools.board.linker import linked
 from vibdiag_tools.config.settings import load_settings
 from vibdiag_tools.folders import KEPT_CONFIG, save_bundle
 from vibdiag_tools.loading import load_model
@@ -28,7 +29,8 @@ from vibdiag_firmware.board import main
 main()
 '''
 CONFIG = "gateway.toml"
-# Without line numbers, which take 3 KB of the heap. A traceback still names each module and function.
+KEY = "names.txt"
+# Without line numbers, which take 3 KB of the heap.
 OPTIMISED = "-O3"
 
 
@@ -68,20 +70,32 @@ class Bundle:
         self.config = Path(config).read_bytes() if config else None
         self._data = self._data | {SETTINGS: _json(self.settings)}
 
-    def files(self, bytecode: int | None = None) -> dict[str, bytes]:
-        """Contents by path, but for main.py. Code is precompiled if the board's `bytecode` version allows."""
-        code = {path: contents.source(path) for path in contents.modules(self.model, self.settings)}
+    def files(self, bytecode: int | None = None, script: str = "") -> dict[str, bytes]:
+        """Contents by path, but for main.py. Code is linked and compiled if the board's `bytecode` allows.
+
+        The names in a `script` that is to run beside it are then left as they are.
+        """
+        parts = contents.parts(self.model, self.machine, self.settings)
+        paths = contents.modules(parts)
         if bytecode is None or bytecode != bytecode_version():
-            return {f"lib/{path}.py": text.encode() for path, text in code.items()} | self._data
-        code = shortened(code)
-        return {
-            f"lib/{path}.mpy": compiled(Path(path).name, text) for path, text in code.items()
-        } | self._data
+            return {f"lib/{path}.py": contents.source(path).encode() for path in paths} | self._data
+        kinds = [kind for _, _, kind, _ in self.model.description["measured"]] if self.model else []
+        outside = frozenset([*re.findall(r"\w+", f"{contents.OUTSIDE} {script}"), *kinds])
+        return _library(tuple(paths), tuple(contents.resident(parts)), outside) | self._data
 
     def save(self, folder: Path) -> None:
         save_bundle(
             folder, {"main.py": MAIN, **self.files()} | ({KEPT_CONFIG: self.config} if self.config else {})
         )
+
+
+@cache
+def _library(paths: tuple[str, ...], resident: tuple[str, ...], outside: frozenset[str]) -> dict[str, bytes]:
+    names = {path: path.removesuffix("/__init__").replace("/", ".") for path in paths}
+    sources = {names[path]: contents.source(path) for path in paths}
+    code, key = linked(sources, [names[path] for path in resident], contents.ENTRIES, outside)
+    files = {f"lib/{name.replace('.', '/')}.mpy": compiled(name, text) for name, text in code.items()}
+    return files | {KEY: key.encode()}
 
 
 def bytecode_version() -> int:

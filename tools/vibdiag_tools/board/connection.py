@@ -5,7 +5,8 @@ import io
 import json
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,14 @@ class Connection:
                 self._execute(source.read_text(encoding="utf-8"))
             self._has_agent = True
         return json.loads(self._execute(f"print(json.dumps({function}(*{arguments!r})))").splitlines()[-1])
+
+    def meanwhile(self, work: Callable[..., Any], *arguments: object) -> Any:
+        """Do something on the host that can take longer than the board's watchdog waits."""
+        with ThreadPoolExecutor(1) as pool:
+            task = pool.submit(work, *arguments)
+            while not wait([task], timeout=0.5).done:
+                self._execute("")
+            return task.result()
 
     def rehearse(self, slot: str) -> Any:
         """Try a slot with the heap to itself, as at boot. Gives what `rehearsal.rehearse` does."""

@@ -12,8 +12,9 @@ FOLDERS = {package.__name__: Path(package.__path__[0]) for package in (vibdiag_e
 # For each part, its modules by package. A package with no code of its own needs no __init__ on a board.
 PARTS = {
     "runtime": {
-        "vibdiag_edge": "__init__ alarm analysis backend faults format1 learned learning limits model "
-        "modelfile monitor plateau result rows selftest sensor status steady survey text watch workspace",
+        "vibdiag_edge": "__init__ alarm analysis arithmetic backend faults format1 learned learning "
+        "limits model modelfile monitor plateau result rows selftest sensor status steady survey text watch "
+        "workspace",
         "vibdiag_edge/signal": "channel coarse envelope extractor features noise profile repeats spectrum "
         "speed synthetic trace velocity",
         "vibdiag_edge/evidence": "baseline bearing classifier damage judgement learner lines machine novelty "
@@ -42,14 +43,56 @@ PARTS = {
 }
 
 
-def modules(model: Model | None, settings: dict[str, Any]) -> list[str]:
-    """The paths, such as vibdiag_edge/model, that a gateway with this model and these settings can import."""
-    wanted = {"runtime", "gateway", *settings, settings["sensor"]["source"]}
+# What a gateway holds from its start on, if it has the part that is named. These are linked into one module.
+RESIDENT = {
+    "gateway": "alarm backend limits model monitor plateau result sensor status steady text watch workspace "
+    "signal/channel signal/extractor signal/profile signal/repeats evidence/judgement evidence/verdict "
+    "__init__ clock frames gateway loan seal window console/call console/session outputs/history "
+    "outputs/keeping outputs/pin platforms/__init__ platforms/mcu sources/source storage/held storage/log "
+    "storage/pair storage/trend",
+    "classifier": "evidence/classifier evidence/novelty signal/features",
+    "vpm": "evidence/vpm",
+    "baseline": "evidence/baseline evidence/damage",
+    "unit": "analysis signal/trace signal/velocity",
+    "machine": "analysis evidence/bearing evidence/lines evidence/machine signal/envelope signal/spectrum "
+    "signal/speed signal/trace",
+    "frames": "sources/framed sources/stream",
+    "lines": "sources/stream sources/text",
+    "adc": "sources/adc",
+    "iis3dwb": "sources/chip sources/iis3dwb sources/resampling",
+    "adxl345": "sources/adxl345 sources/chip sources/resampling",
+    "modbus": "outputs/modbus/__init__ outputs/modbus/registers outputs/modbus/rtu outputs/modbus/uart",
+}
+# What the boot file, `flash` and the emulator import, and the names that they use.
+ENTRIES = "vibdiag_firmware.board", "vibdiag_firmware.frames", "vibdiag_firmware.rehearsal"
+OUTSIDE = (
+    "main load_model prepare problem notice version serve restart rehearse "
+    "encode MAX_PAYLOAD Gateway run step close site settings loan borrowers platform wait"
+)
+
+
+def parts(model: Model | None, machine: Any, settings: dict[str, Any]) -> set[str]:
+    """The names that PARTS and RESIDENT go by, of all that this gateway has."""
+    sensor = settings["sensor"]
+    found = {"runtime", "gateway", *settings, sensor["source"], sensor.get("format")}
+    found |= {machine and "machine", (sensor.get("unit") or model and model.unit) and "unit"}
     if model:
-        wanted |= {module for _, module, _, _ in model.description["measured"]}
-        if classifier := model.description["classifier"]:
-            wanted.add(classifier["method"]["type"])
-    return sorted({path for name in wanted & PARTS.keys() for path in paths_in(name)})
+        description = model.description
+        found |= {module for _, module, _, _ in description["measured"]}
+        found.add(description["baseline"] and "baseline")
+        if description["classifier"]:
+            found |= {"classifier", description["classifier"]["method"]["type"]}
+    return set(filter(None, found))
+
+
+def modules(parts: set[str]) -> list[str]:
+    """The paths, such as vibdiag_edge/model, that a gateway with these parts can import."""
+    return sorted({path for name in parts & PARTS.keys() for path in paths_in(name)})
+
+
+def resident(parts: set[str]) -> list[str]:
+    held = " ".join(RESIDENT[name] for name in parts & RESIDENT.keys()).split()
+    return [path for path in modules(parts) if path.partition("/")[2] in held]
 
 
 def paths_in(part: str) -> list[str]:

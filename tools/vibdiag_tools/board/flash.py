@@ -76,8 +76,6 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
     user's, of which a copy is kept. `force` goes ahead where the model is estimated to be too large or too
     slow; it must still pass its self-test on the board.
     """
-    # Compile beforehand: that can take longer than the board's watchdog waits.
-    bundle.files(bundles.bytecode_version())
     with connected(port) as board:
         foreign_main = _has_foreign_main(board)
         if foreign_main and not overwrite:
@@ -89,7 +87,8 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
         sealed = [Slot(*entry) for entry in survey["slots"]]
         if bundle.config is None:
             bundle = _with_boards_config(board, sealed, bundle)
-        files = packed(bundle.files(survey["bytecode"])) | ({CONFIG: bundle.config} if bundle.config else {})
+        files = packed(board.meanwhile(bundle.files, survey["bytecode"]))
+        files |= {CONFIG: bundle.config} if bundle.config else {}
         seal = _seal(files, sealed)
         slot, installed = _choose_slot(sealed, seal["version"])
         present = board.call("inventory", slot)

@@ -44,7 +44,9 @@ def load_settings(
 
 
 def sections(source: str) -> dict[str, type[Section]]:
-    outputs = {name: kind for name, _, module in OUTPUTS if name not in CORE and (kind := _declared(module))}
+    outputs = {
+        name: kind for _, name, _, module in OUTPUTS if name not in CORE and (kind := _declared(module))
+    }
     return {"sensor": _declared(SOURCES[source]), **CORE, **outputs}
 
 
@@ -66,7 +68,7 @@ def _complete(given: dict[str, Any], target: str, model: "Model | None", machine
             raise ValueError(_unknown(name, None, "serial", isinstance(section, dict)))
     sensor = given.get("sensor", {})
     source = checked("[sensor] source", Literal[*SOURCES], sensor.get("source", "serial"))
-    optional = {name for name, switch, _ in OUTPUTS if switch is None} - set(given) - set(CORE)
+    optional = {name for _, name, switch, _ in OUTPUTS if switch is None} - set(given) - set(CORE)
     unbroken = (capture_seconds(machine) or UNKNOWN_SPEED_SECONDS) if machine else (0, 0)
     settings: Settings = {}
     wired: dict[int | str, str] = {}

@@ -28,13 +28,13 @@ class Output:
             from vibdiag_firmware.outputs.modbus.uart import Port
 
             self._open_line(Port, settings, site)
-            return
-        from vibdiag_firmware.outputs.modbus import tcp, tty
+        else:
+            from vibdiag_firmware.outputs.modbus import tcp, tty
 
-        if settings["port"]:
-            self._open_line(tty.Port, settings, site)
-        if settings["listen"]:
-            self.links.append(tcp.Server(settings, self.registers.answer, site.clock))
+            if settings["port"]:
+                self._open_line(tty.Port, settings, site)
+            if settings["listen"]:
+                self.links.append(tcp.Server(settings, self.registers.answer, site.clock))
 
     def _open_line(self, kind: "Any", settings: "dict[str, Any]", site: "Site") -> None:
         pin = settings["direction"]

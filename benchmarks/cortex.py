@@ -12,9 +12,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from mpremote.romfs import VfsRomWriter
-
 from vibdiag_tools.board.bundle import compiled
+from vibdiag_tools.board.library import rom_image
 
 KB = 1024
 # Memory that the port leaves alone: 4 MB for the flash, and 16 MB for a ROM file system.
@@ -48,7 +47,7 @@ def mount(usable=0):
 def fill():
     vfs.VfsLfs2.mkfs(Chip(), progsize=256)
     mount()
-    for name in os.listdir("/rom/files"):
+    for name in os.listdir("/rom/files") if "files" in os.listdir("/rom") else ():
         path = ""
         for part in name.split(":"):
             if path and path.rpartition("/")[2] not in os.listdir(path.rpartition("/")[0] or "/"):
@@ -75,7 +74,8 @@ def run(
     `heap` is in bytes, the collector's tables included.
     """
     code = {"job.mpy": compiled("job.py", script), "flash.mpy": compiled("flash.py", FLASH)}
-    image = _rom_image({**(rom or {}), **code}, files)
+    copied = {"files/" + path.replace("/", ":"): data for path, data in files.items()}
+    image = rom_image({**(rom or {}), **code, **copied})
     mount = MOUNT_ROM.format(at=ROM_AT, size=len(image))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "rom").write_bytes(image)
@@ -119,14 +119,3 @@ def _read_until(qemu: subprocess.Popen, end: bytes) -> str:
             raise BoardError(f"QEMU ended after: {text[-2000:].decode()}")
         text += byte
     return text[: -len(end)].decode().replace("\r\n", "\n")
-
-
-def _rom_image(rom: Mapping[str, bytes], files: Mapping[str, bytes]) -> bytes:
-    writer = VfsRomWriter()
-    for name, data in rom.items():
-        writer.mkfile(name, data)
-    writer.opendir("files")
-    for path, data in files.items():
-        writer.mkfile(path.replace("/", ":"), data)
-    writer.closedir()
-    return writer.finalise()

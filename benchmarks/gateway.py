@@ -1,6 +1,6 @@
 """What the whole gateway costs on an emulated Cortex-M4F: instructions a window, and the smallest heap.
 
-    python benchmarks/gateway.py firmware.elf [--only NAME] [--models FOLDER] [--heap KB] [--smallest]
+    python benchmarks/gateway.py firmware.elf [--only NAME] [--models FOLDER] [--heap KB] [--smallest] [--rom]
 
 It runs a bundle's main.py on real recordings, healthy and faulty, with every window judged. Reading,
 collecting, the log and the kept windows are all counted. Each run first uses the console's commands.
@@ -13,6 +13,7 @@ import json
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -87,7 +88,7 @@ class Failed(Exception):
 class Rig:
     """A bundle, and the signal that is played to it."""
 
-    def __init__(self, case: Case, models: Path) -> None:
+    def __init__(self, case: Case, models: Path, in_rom: bool = False) -> None:
         captures, self.rate = _captures(case)
         self.learns = case.learns
         step = max(abs(capture).max() for capture in captures) / 32000
@@ -106,6 +107,12 @@ class Rig:
             trained(case, models) if case.with_model else None, config, machine
         )
         self.files = {"main.py": bundles.MAIN, **bundle.files(bundles.bytecode_version())}
+        self.rom = {
+            "signal": self.signal,
+            "surroundings.mpy": bundles.compiled(SURROUNDINGS.name, SURROUNDINGS.read_text()),
+        }
+        if in_rom:
+            self.rom |= bundles.take_code(self.files)
         # A gateway with no time to spare finds a backlog at each step: here, most of its UART's buffer.
         piece = 3 * (frames.HEADER_SIZE + frames.MAX_PAYLOAD + 4) if case.link == "frames" else 500
         self.plan = {
@@ -124,13 +131,9 @@ class Rig:
     def run(self, firmware: Path, heap: int, passes: int = 1, hooks: str = "int, int") -> Cost:
         """`hooks` names the two functions that the board calls as counting starts and ends."""
         script = f"plan = {self.plan | {'passes': passes}}\nplan['on_start'], plan['on_end'] = {hooks}\n"
-        rom = {
-            "signal": self.signal,
-            "surroundings.mpy": bundles.compiled(SURROUNDINGS.name, SURROUNDINGS.read_text()),
-        }
         try:
             output = cortex.run(
-                firmware, script + "import surroundings as s; s.run(plan)", self.files, rom, heap
+                firmware, script + "import surroundings as s; s.run(plan)", self.files, self.rom, heap
             )
         except cortex.BoardError as error:
             raise Failed(error) from None
@@ -153,9 +156,13 @@ class Rig:
         return Cost(spent / 1000 / (passes * self.windows), after["free_memory"], output)
 
     def smallest_heap(self, firmware: Path, roomy: Cost, heap: int, passes: int) -> tuple[int, Cost]:
-        """By bisection, in steps of 4 KB: the least in which a run costs at most twice the roomy one."""
+        """By bisection, in steps of 4 KB: the least in which a run costs at most twice the roomy one.
+
+        Whether a tight heap will do is partly luck, so the next two larger ones must do too.
+        """
         costs = {heap: roomy}
 
+        @cache
         def will_do(smaller: int) -> bool:
             try:
                 costs[smaller] = self.run(firmware, smaller, passes)
@@ -163,8 +170,10 @@ class Rig:
                 return False
             return costs[smaller].instructions <= 2 * roomy.instructions
 
-        heaps = range((heap - roomy.free) // STEP * STEP + 2 * STEP, heap, STEP)
-        least = [*heaps, heap][bisect_left(heaps, True, key=will_do)]
+        heaps = range((heap - roomy.free) // STEP * STEP + STEP, heap, STEP)
+        least = [*heaps, heap][
+            bisect_left(heaps, True, key=lambda least: all(will_do(least + STEP * up) for up in range(3)))
+        ]
         return least, costs[least]
 
 
@@ -207,6 +216,7 @@ def main() -> None:
     parser.add_argument("--models", type=Path, help="a folder that keeps the trained models between runs")
     parser.add_argument("--heap", type=int, default=256, help="in KB")
     parser.add_argument("--smallest", action="store_true", help="also find the smallest heap")
+    parser.add_argument("--rom", action="store_true", help="run the code in place, from a ROM file system")
     parser.add_argument("--passes", type=int, default=8, help="how often the signal is played")
     arguments = parser.parse_args()
     firmware, heap = arguments.firmware, arguments.heap * KB
@@ -214,7 +224,7 @@ def main() -> None:
     print(f"flash's speed test: {probe * 1e9:.0f} instructions ({estimate.INSTRUCTIONS_PER_ROUND})")
     for name in arguments.only or CASES:
         with TemporaryDirectory() as scratch:
-            rig = Rig(CASES[name], arguments.models or Path(scratch))
+            rig = Rig(CASES[name], arguments.models or Path(scratch), arguments.rom)
         print(f"{name}, {rig.channels} x {CASES[name].window} at {rig.rate:.0f} Hz:", end=" ", flush=True)
         try:
             cost = rig.run(firmware, heap, arguments.passes)

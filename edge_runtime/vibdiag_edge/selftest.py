@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from vibdiag_edge.backend import Array
-    from vibdiag_edge.description import Trial
+    from vibdiag_edge.description import SelfTest, Trial
     from vibdiag_edge.model import Model
 
 OUTCOME = ("verdict", "severity", "nearest", "novelty", "confidence")
@@ -32,6 +32,16 @@ def outcome(model: "Model", trial: "Trial") -> "dict[str, Any]":
 
 def run(model: "Model", lap: "Callable[[str], Any]", into: "Array" = None) -> None:
     expected = model.description["selftest"]
+    _check_noise(model, expected, lap, into)
+    for trial in expected["trials"]:
+        found = outcome(model, trial)
+        for key, wanted in trial["outcome"].items():
+            got = found[key]
+            same = abs(got - wanted) <= 0.01 * (1 + wanted) if isinstance(wanted, float) else got == wanted
+            require(same, key, got, wanted)
+
+
+def _check_noise(model: "Model", expected: "SelfTest", lap: "Callable[[str], Any]", into: "Array") -> None:
     signal = test_signal(model.window, len(model.channels), expected["level"], into)
     noise = model.extractor.measure(signal, lap)
     for name, got, wanted in zip(model.features, noise.features, expected["features"]):
@@ -46,12 +56,6 @@ def run(model: "Model", lap: "Callable[[str], Any]", into: "Array" = None) -> No
     noise.level = max(noise.level, model.idle_level)
     verdict = model.decide(noise).verdict
     require(verdict == UNKNOWN, "the verdict on a deafening noise", verdict, UNKNOWN)
-    for trial in expected["trials"]:
-        found = outcome(model, trial)
-        for key, wanted in trial["outcome"].items():
-            got = found[key]
-            same = abs(got - wanted) <= 0.01 * (1 + wanted) if isinstance(wanted, float) else got == wanted
-            require(same, key, got, wanted)
 
 
 def _check_power(noise: Measurement, channels: int) -> None:

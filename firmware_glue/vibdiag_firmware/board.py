@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 MODEL, MACHINE, SETTINGS = "model.vib", "machine.json", "settings.json"
 # Outside the slots, so that the log and the kept windows outlast a flash.
 DATA_FOLDER = "vibdiag-data"
-# These have done their work once the gateway has started, and the heap is needed.
+# The start needs these, and a running gateway seldom or never does.
 STARTING = (
     "vibdiag_edge.arithmetic vibdiag_edge.format1 vibdiag_edge.modelfile vibdiag_edge.selftest "
-    "vibdiag_edge.signal.noise vibdiag_firmware.outputs vibdiag_firmware.sources "
+    "vibdiag_edge.evidence.paths vibdiag_edge.evidence.weakened vibdiag_edge.signal.noise "
+    "vibdiag_edge.signal.synthetic vibdiag_firmware.outputs vibdiag_firmware.sources "
     "vibdiag_firmware.sources.node"
 )
 # Besides the console's commands, these are imported only once the gateway runs.
@@ -87,8 +88,7 @@ def _read(folder: str, name: str) -> "Any":
 
 def serve(gateway: "Gateway") -> None:
     try:
-        gateway.site.platform.collect()
-        gateway.run(gateway.site.platform.tidy)
+        gateway.site.platform.serve(gateway.run)
     except Exception as error:
         restart(error)
 

@@ -69,7 +69,7 @@ class Gateway:
         )
         status.learned = None
         self._urgent = [output for output in self.outputs if hasattr(output, "urgent")]
-        self.source.tend = self._lap
+        self._lap = self.source.tend = self._tend if self._urgent else platform.feed
         self.consoles = [Console(port, site) for port in platform.consoles]
         self._state: str | None = None
         self._report_at = self._judged_at = self._talk_until = self._talk_limit = 0
@@ -206,7 +206,7 @@ class Gateway:
             return OUT_OF_MEMORY
         return None
 
-    def _lap(self, stage: str = "") -> None:
+    def _tend(self, stage: str = "") -> None:
         self.site.platform.feed()
         for output in self._urgent:
             output.serve(self.status)

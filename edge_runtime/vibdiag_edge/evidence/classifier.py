@@ -24,11 +24,7 @@ class Classifier:
         self.mean, self.scale, self.calibration = tables["mean"], tables["scale"], tables["confidence"]
         self.method = method_for(tables["method"])
         self.novelty = Novelty(tables["novelty"], tables["paths"])
-        self.paths: Any = None
-        if tables["paths"]:
-            from vibdiag_edge.evidence.paths import Paths
-
-            self.paths = Paths(tables["paths"], self.method.centres)
+        self._paths: Any = None
         # The self-test reaches only some classes' modes, so the others are checked here.
         owners = [k for k in range(len(tables["novelty"]["bounds"]) - 1) for _ in self.novelty.modes_of(k)]
         if self.novelty.drift and owners != self.method.class_of:
@@ -40,9 +36,7 @@ class Classifier:
 
     def judge(self, features: "Array", profile: "Array", rpm: "float | None" = None) -> Judgement:
         x = (features - self.mean) / self.scale
-        novelty, paths = self.novelty, self.paths if rpm else None
-        if paths:
-            paths.follow(rpm)
+        novelty, paths = self.novelty, self._follow(rpm)
         scores, margin, mode = self.method.assess(x, paths) if paths else self.method.assess(x)
         judged = Judgement(int(argmax(scores)), margin, scores)
         judged.scatter = drifted = INFINITY
@@ -66,6 +60,18 @@ class Classifier:
             return self.novelty.reason(judged, profile, description)
         classes = description["classes"]
         return "too close to call: %s or %s" % (classes[judged.nearest], classes[judged.runner_up()])
+
+    def _follow(self, rpm: "float | None") -> "Any":
+        """The modes at that speed. A board keeps them only while it is given one."""
+        paths = self._paths if rpm else None
+        if rpm and self.novelty.paths:
+            if not paths:
+                from vibdiag_edge.evidence.paths import Paths
+
+                paths = Paths(self.novelty.paths, self.method.centres)
+            paths.follow(rpm)
+        self._paths = paths
+        return paths
 
     def _compare(self, judged: Judgement, mode: int, profile: "Array", paths: "Any") -> None:
         """Keep the least distance so far."""

@@ -79,6 +79,18 @@ class Platform:
         _grace_timer = timer()
         _grace_timer.init(period=1000, callback=feed)
 
+    def serve(self, run: "Any") -> None:
+        """Call the gateway's `run`, in such a way that a collection costs little over half as much.
+
+        The collector marks objects with a stack of 64, and scans the whole heap again if that overflows. It
+        begins with the locals, which `exec` sets. From there it is led through the modules, lowest first.
+        """
+        modules: Any = None
+        for name in sorted(sys.modules, reverse=True):
+            modules = (modules, sys.modules[name]) if name.startswith("vibdiag_") else modules
+        self.collect()
+        exec("run[0]()", {"run": (lambda: run(self.tidy), modules)})
+
     def with_room(self, work: "Any", *arguments: "Any") -> "Any":
         """Call what leaves much garbage, such as judging a window."""
         self._has_holes = True
@@ -92,7 +104,7 @@ class Platform:
         """
         gc.collect()
         free = gc.mem_free()
-        # What is freed again at once is counted too, and comes to more than an eighth.
+        # The more that is free, the wider the gaps between them, and the less need be spared.
         gc.threshold(max(free * 9 // 8 - self.kept_whole, free // 2) if self.kept_whole else -1)
         self._has_holes = True
 

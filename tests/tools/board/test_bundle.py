@@ -116,3 +116,17 @@ def test_a_bundle_replaces_one_from_another_release_and_keeps_its_settings(cli, 
     (tmp_path / "lib" / "gateway.toml").write_text("[alarm]\npin = 17")
     assert cli("bundle", "--target", "pi", "-o", tmp_path).code == 0
     assert json.loads((tmp_path / "settings.json").read_text())["alarm"]["pin"] == 17
+
+
+def test_a_bundle_runs_from_a_rom_file_system(node, cli, versions, tmp_path, ask):
+    assert cli("bundle", versions[0].path, "--target", "micropython", "--rom", "-o", tmp_path).code == 0
+    assert not list(tmp_path.rglob("*.mpy")) and not (tmp_path / "lib").exists()
+    # As firmware does with the image that `mpremote romfs deploy` has written.
+    (tmp_path / "boot.py").write_text(
+        "import sys, vfs\nvfs.mount(vfs.VfsRom(open('code.romfs', 'rb').read()), '/code')\n"
+        "sys.path.insert(1, '/code')"
+    )
+    with emulated("micropython", state=tmp_path) as port:
+        assert ask(port)["checksum"] == versions[0].checksum
+    assert cli("bundle", versions[0].path, "--target", "micropython", "-o", tmp_path).code == 0
+    assert not (tmp_path / "code.romfs").exists()

@@ -12,9 +12,10 @@ from typing import Any
 from vibdiag.errors import InputError
 from vibdiag_firmware.board import MACHINE, MODEL, SETTINGS
 from vibdiag_tools.board import contents
+from vibdiag_tools.board.library import rom_image
 from vibdiag_tools.board.linker import linked
 from vibdiag_tools.config.settings import load_settings
-from vibdiag_tools.folders import KEPT_CONFIG, save_bundle
+from vibdiag_tools.folders import KEPT_CONFIG, ROM_IMAGE, save_bundle
 from vibdiag_tools.loading import load_model
 
 # A board that was given a bundle is known by this text, so it must not change.
@@ -83,10 +84,16 @@ class Bundle:
         outside = frozenset([*re.findall(r"\w+", f"{contents.OUTSIDE} {script}"), *kinds])
         return _library(tuple(paths), tuple(contents.resident(parts)), outside) | self._data
 
-    def save(self, folder: Path) -> None:
-        save_bundle(
-            folder, {"main.py": MAIN, **self.files()} | ({KEPT_CONFIG: self.config} if self.config else {})
-        )
+    def save(self, folder: Path, for_rom: bool = False) -> None:
+        files = self.files(bytecode_version() if for_rom else None)
+        if for_rom:
+            files[ROM_IMAGE] = rom_image(take_code(files))
+        save_bundle(folder, {"main.py": MAIN, **files} | ({KEPT_CONFIG: self.config} if self.config else {}))
+
+
+def take_code(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Take out the compiled modules, and give them by their paths within lib."""
+    return {path.removeprefix("lib/"): files.pop(path) for path in list(files) if path.endswith(".mpy")}
 
 
 @cache

@@ -50,7 +50,8 @@ RESIDENT = {
     "__init__ clock frames gateway loan seal window console/call console/session outputs/history "
     "outputs/keeping outputs/pin platforms/__init__ platforms/mcu sources/source storage/held storage/log "
     "storage/pair storage/trend",
-    "classifier": "evidence/classifier evidence/novelty signal/features",
+    "classifier": "evidence/classifier evidence/novelty",
+    "features": "signal/features",
     "vpm": "evidence/vpm",
     "baseline": "evidence/baseline evidence/damage",
     "unit": "analysis signal/trace signal/velocity",

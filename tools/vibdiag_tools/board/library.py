@@ -1,17 +1,21 @@
-"""A slot's compiled modules as one file, which `slots.Library` reads.
-
-Apart, each would take a whole block of a board's flash: three times the room.
-"""
+"""Compiled modules as one file: for a slot, or for a board's ROM file system."""
 
 import struct
 import zlib
+from collections.abc import Mapping
+from itertools import groupby
 from pathlib import PurePosixPath
+
+from mpremote.romfs import VfsRomWriter
 
 from vibdiag_firmware.slots import LIBRARY
 
 
 def packed(files: dict[str, bytes]) -> dict[str, bytes]:
-    """A bundle's files, with the library in place of its .mpy files. Source stays as it is."""
+    """A bundle's files, with the library that `slots.Library` reads in place of its .mpy files.
+
+    Apart, each would take a whole block of a board's flash: three times the room. Source stays as it is.
+    """
     modules = {name.removeprefix("lib"): code for name, code in files.items() if name.endswith(".mpy")}
     if not modules:
         return files
@@ -22,3 +26,20 @@ def packed(files: dict[str, bytes]) -> dict[str, bytes]:
     index = b"".join(struct.pack("<II", zlib.crc32(path.encode()), at) for path, at in offsets.items())
     library = b"".join([struct.pack("<I", len(index)), index, *modules.values()])
     return {name: data for name, data in files.items() if not name.endswith(".mpy")} | {LIBRARY: library}
+
+
+def rom_image(files: Mapping[str, bytes]) -> bytes:
+    """What `mpremote romfs deploy` takes. Code there runs in place, and takes little of the heap."""
+    writer = VfsRomWriter()
+    _write_folder(writer, files)
+    return writer.finalise()
+
+
+def _write_folder(writer: VfsRomWriter, files: Mapping[str, bytes]) -> None:
+    for name, paths in groupby(sorted(files), lambda path: path.partition("/")[0]):
+        if name in files:
+            writer.mkfile(name, files[name])
+        else:
+            writer.opendir(name)
+            _write_folder(writer, {path.partition("/")[2]: files[path] for path in paths})
+            writer.closedir()

@@ -45,12 +45,17 @@ def bundle(
         str | None,
         typer.Option(metavar="PYTHON-ARCH", help="For a Pi: include numpy, such as 3.11-aarch64."),
     ] = None,
+    rom: Annotated[
+        bool, typer.Option("--rom", help="For a board with little memory: code for its ROM file system.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Write a folder to copy to a gateway."""
-    from vibdiag_tools.folders import config_for
+    from vibdiag_tools.folders import ROM_IMAGE, config_for
 
     config = config_for(output, config)
+    if target is Target.pi and rom:
+        raise InputError("--rom is for --target micropython.")
     if target is Target.pi:
         from vibdiag_tools.pi.bundle import write_bundle
 
@@ -61,8 +66,10 @@ def bundle(
     else:
         from vibdiag_tools.board.bundle import Bundle
 
-        Bundle(model, config, machine).save(output)
+        Bundle(model, config, machine).save(output, rom)
         advice = "Copy its contents to the board; or use `vibdiag flash`, which a power cut cannot spoil."
+        if rom:
+            advice = f"Give {ROM_IMAGE} to `mpremote romfs deploy`, and copy the rest to the board."
     size = sum(path.stat().st_size for path in output.rglob("*") if path.is_file())
     if as_json:
         say_json({"folder": str(output), "target": target, "bytes": size})

@@ -8,11 +8,11 @@ from collections.abc import Collection
 from vibdiag_tools.board.linker import attributes
 from vibdiag_tools.board.linker.program import Program, Symbol
 
-# The boot file forgets a failed slot's modules by this.
-PREFIX = "vibdiag_"
+# The boot file knows a slot's modules by how this begins, and `Platform.serve` sorts them by it.
+NAME = "vibdiag_%02x"
 # Functions and classes in a merged module. Many more would overflow the stack of 64 with which MicroPython's
 # collector marks objects, and each overflow has it scan the heap again.
-MOST_DEFINITIONS = 10
+MOST_DEFINITIONS = 12
 MODULE_NAME = re.compile(r"\w+(?:\.\w+)+")
 
 
@@ -22,14 +22,16 @@ class Spelling:
     ) -> None:
         nodes = [node for tree in program.trees.values() for node in ast.walk(tree)]
         texts = [node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) is str]
-        self.modules = {module: f"{PREFIX}{number}" for number, module in enumerate(program.trees)}
+        merged = _merged(program, resident)
+        first = len(set(merged.values()))
+        self.modules = {module: NAME % number for number, module in enumerate(program.trees, first)}
         self.modules |= {module: module for module in entries}
         self.named = {*entries, *MODULE_NAME.findall(" ".join(texts))}
         # `getattr` and keyword arguments go by a name's text.
         self.kept = {word for text in texts if re.fullmatch(r"[\w ]+", text) for word in text.split()}
         self.kept |= {node.arg for node in nodes if isinstance(node, ast.keyword) and node.arg} | {*outside}
         self._outside = outside
-        self._homes = self.modules | _merged(program, resident)
+        self._homes = self.modules | merged
         self._globals: dict[str, dict[Symbol, str]] = defaultdict(dict)
         self._attributes = attributes.numbered(program.trees.values(), self.kept)
 
@@ -57,7 +59,7 @@ def _merged(program: Program, resident: Collection[str]) -> dict[str, str]:
     for module, tree in program.trees.items():
         if module in resident:
             size = sum(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
-            if held + size > MOST_DEFINITIONS:
+            if held and held + size > MOST_DEFINITIONS:
                 number, held = number + 1, 0
-            homes[module], held = f"{PREFIX}m{number}", held + size
+            homes[module], held = NAME % number, held + size
     return homes

@@ -112,7 +112,8 @@ class Rig:
             "surroundings.mpy": bundles.compiled(SURROUNDINGS.name, SURROUNDINGS.read_text()),
         }
         if in_rom:
-            self.rom |= bundles.take_code(self.files)
+            self.files, code = bundle.for_rom()
+            self.rom |= code
         # A gateway with no time to spare finds a backlog at each step: here, most of its UART's buffer.
         piece = 3 * (frames.HEADER_SIZE + frames.MAX_PAYLOAD + 4) if case.link == "frames" else 500
         self.plan = {

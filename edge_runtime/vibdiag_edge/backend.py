@@ -61,10 +61,11 @@ if ULAB:
 
     def mean_of(values: "Array") -> float:
         """In rows: summed in one go, a bias such as gravity's would swamp a quiet machine's low bands."""
-        count = len(values)
+        count, first = len(values), memoryview(values)[0]
         rest = count % 32
-        summed = total(total((values[rest:] if rest else values).reshape((32, -1)), axis=1))
-        return (summed + sum(values[:rest]) if rest else summed) / count
+        rows = total((values[rest:] if rest else values).reshape((32, -1)), axis=1)
+        rows -= first * (count // 32)
+        return first + (total(rows) + (total(values[:rest] - first) if rest else 0)) / count
 
 else:
     # numpy's functions of these names spend longer on their arguments than on a window.
@@ -75,7 +76,8 @@ else:
     def floats(values: "Any", like: "Array" = None) -> "Array":
         """Convert to float: single precision if `like` (by default, `values`) is, as on a board."""
         single = getattr(values if like is None else like, "dtype", None) == np.float32
-        return np.ascontiguousarray(values, np.float32 if single else np.float64)
+        array = np.ascontiguousarray(values, np.float32 if single else np.float64)
+        return array if array.flags.aligned else array.copy()  # or a memoryview could not read it
 
     def table(buffer: "Any", code: str) -> "Array":
         """View little-endian bytes as an array of the `struct` type `code`."""

@@ -99,8 +99,6 @@ class Model:
         if checks:
             description["sensor"] = checks
             self.sensor, self.idle_level = sensor.Sensor(description), checks["idle_level"]
-        for trial in description["selftest"]["trials"] if "selftest" in description else ():
-            trial["outcome"] = {}  # they were of the trained tables
 
     def _verdict(self, judged: "Judgement", profile: "Array") -> Result:
         if judged.novelty <= 1:

@@ -192,11 +192,10 @@ class Gateway:
         requests = site.requests
         self._lap()
         try:
-            site.platform.with_room(
-                self.monitor.feed,
+            self.monitor.feed(
                 site.window.channels,
                 seconds,
-                source.rate,
+                source.rate or 0,  # A whole window has one.
                 source.follows,
                 requests.rpm,
                 requests.running,
@@ -207,6 +206,6 @@ class Gateway:
         return None
 
     def _tend(self, stage: str = "") -> None:
-        self.site.platform.feed()
+        self.site.platform.feed(stage)
         for output in self._urgent:
             output.serve(self.status)

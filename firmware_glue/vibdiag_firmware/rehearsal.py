@@ -30,9 +30,7 @@ def rehearse(folder: str) -> "tuple[float, float, int] | None":
             memoryview(samples)[:] = memoryview(next(noise))
         laps.clear()
         lap()
-        platform.with_room(
-            gateway.monitor.feed, window.channels, window.length / rate, rate, True, None, None, lap
-        )
+        gateway.monitor.feed(window.channels, window.length / rate, rate, True, None, None, lap)
         lap()
     stages = [platform.ticks_diff(end, start) / 1e6 for start, end in zip(laps, laps[1:])]
     lap()

@@ -78,3 +78,9 @@ def test_a_model_imports_only_what_it_needs(machine, tmp_path):
         "vibdiag",
         "scipy",
     }
+
+
+def test_samples_that_lie_unaligned_in_a_file_get_the_same_verdict(machine):
+    samples = signal(TONES["bearing"], WINDOW).astype(np.float32)
+    mapped = np.frombuffer(b"ab" + samples.tobytes(), np.float32, offset=2).reshape(samples.shape)
+    assert machine.model.classify(mapped).verdict == "bearing"

@@ -6,7 +6,6 @@ from vibdiag.errors import InputError
 from vibdiag.files import atomic_write
 
 KEPT_CONFIG = "lib/gateway.toml"
-ROM_IMAGE = "code.romfs"
 
 
 def config_for(folder: Path, given: Path | None) -> Path | None:
@@ -23,9 +22,8 @@ def save_bundle(folder: Path, files: dict[str, bytes]) -> None:
         raise InputError(f"{folder} holds files that are not a bundle for this target. Choose another -o.")
     if "model.vib" not in files and (folder / "model.vib").exists():
         raise InputError(f"{folder} holds a model, and this bundle has none. Choose another -o.")
-    # Left from the earlier bundle, these would take the place of the new model's machine, and of its code.
-    for name in ("machine.json", ROM_IMAGE):
-        (folder / name).unlink(missing_ok=True)
+    # One left from the earlier bundle would take the place of the new model's own.
+    (folder / "machine.json").unlink(missing_ok=True)
     for name, contents in files.items():
         with atomic_write(folder / name) as stream:
             stream.write(contents)

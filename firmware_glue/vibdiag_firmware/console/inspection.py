@@ -51,7 +51,7 @@ def _spectrum(call: "Call", arguments: "list[str]") -> "Records":
     yield from call.await_capture()
     site = call.site
     index = whole_number(arguments, 0, len(site.window.channels) - 1, 0)
-    bands = site.platform.with_room(_bands, site.window.channels[index])
+    bands = _bands(site.window.channels[index])
     yield {"channel": index, "rate": site.status.rate, "bands": bands}
 
 
@@ -83,7 +83,7 @@ def _selftest(call: "Call", arguments: "list[str]") -> "Records":
     loan.fresh, loan.overwritten = False, True
     platform.collect()
     try:
-        platform.with_room(selftest.run, model, platform.feed, call.site.window.channels[0])
+        selftest.run(model, platform.feed, call.site.window.channels[0])
     except ModelError as error:
         raise Refusal(str(error))
     finally:

@@ -32,11 +32,9 @@ def _diagnose(call: "Call", arguments: "list[str]") -> "Records":
     # A request that comes twice lost its answer on the way.
     if index != last:
         seconds, began = site.window.length / rate, platform.ticks_us()
-        result = platform.with_room(
-            monitor.feed, site.window.channels, seconds, rate, index > 0, rpm, None, platform.feed
-        )
+        result = monitor.feed(site.window.channels, seconds, rate, index > 0, rpm, None, platform.feed)
         if index + 1 == count:
-            platform.with_room(monitor.conclude)
+            monitor.conclude()
         elapsed = platform.ticks_diff(platform.ticks_us(), began)
         record = dict(result.as_dict(), findings=monitor.status.findings, microseconds=elapsed)
         loan.rehearsal = monitor, index, record

@@ -66,7 +66,7 @@ def _classify(call: "Call", arguments: "list[str]") -> "Records":
     site = call.renew(captured=False)
     platform, model, rpm = site.platform, call.model(), positive(arguments, 0) if arguments else None
     began = platform.ticks_us()
-    result = platform.with_room(model.classify, site.window.channels, None, platform.feed, rpm)
+    result = model.classify(site.window.channels, None, platform.feed, rpm)
     elapsed = platform.ticks_diff(platform.ticks_us(), began)
     site.loan.lend(call)
     yield dict(result.as_dict(), microseconds=elapsed)
@@ -80,9 +80,9 @@ def _bench(call: "Call", arguments: "list[str]") -> "Records":
     if arguments == ["memory"]:
         site.loan.lengthy = True
         yield None  # The pin drops first.
-        record = {"peak_bytes": platform.with_room(peak_memory, model, channels, platform.feed)}
+        record = {"peak_bytes": peak_memory(model, channels, platform.feed)}
     else:
-        record = platform.with_room(time_stages, model, channels, platform)
+        record = time_stages(model, channels, platform)
     site.loan.lend(call)
     yield record
 

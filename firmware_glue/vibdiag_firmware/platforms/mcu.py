@@ -51,6 +51,8 @@ class Platform:
         return SpiDevice(sensor)
 
     def feed(self, stage: str = "") -> None:
+        if stage:  # of judging, which leaves much garbage
+            self._has_holes = True
         if self._watchdog:
             self._watchdog.feed()
         elif self._wants_watchdog:
@@ -91,20 +93,15 @@ class Platform:
         self.collect()
         exec("run[0]()", {"run": (lambda: run(self.tidy), modules)})
 
-    def with_room(self, work: "Any", *arguments: "Any") -> "Any":
-        """Call what leaves much garbage, such as judging a window."""
-        self._has_holes = True
-        return work(*arguments)
-
     def collect(self) -> None:
-        """Collect now, and from now on before garbage reaches the top of the heap.
+        """Collect now, and from now on, in a tight heap, before garbage reaches the top.
 
         Objects never move, and the few dozen that outlive a window lie strewn wherever garbage has been.
-        They go to the lowest gap, so this keeps the top in one piece. Until now, the boot collected often.
+        They go to the lowest gap, so this keeps the top in one piece. The boot itself collects often.
         """
         gc.collect()
         free = gc.mem_free()
-        # The more that is free, the wider the gaps between them, and the less need be spared.
+        # The more that is free, the wider the gaps between them, and the less need be spared, if any.
         gc.threshold(max(free * 9 // 8 - self.kept_whole, free // 2) if self.kept_whole else -1)
         self._has_holes = True
 

@@ -26,7 +26,7 @@ class AdcSource(Source):
     def receive(self) -> "Iterator[None]":
         self.busy = True
         self.restart()
-        self.rate, on_time = self.platform.with_room(self._sampler.sample)
+        self.rate, on_time = self._sampler.sample()
         if not self.is_on_rate():
             return
         if not on_time:

@@ -94,7 +94,7 @@ class Chip(Source):
         self.tend()  # Whatever has been kept waiting may be slow, and no FIFO is filling yet.
         self.write(self.stream)
         try:
-            blocks = self.platform.with_room(self._fill)
+            blocks = self._fill()
         finally:
             self.write(self.bypass)
             self._identify()  # A loose wire can look like samples, or like an overrun.

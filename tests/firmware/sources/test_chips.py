@@ -62,7 +62,6 @@ class Bench:
 
     open_spi = lambda self, sensor: self  # noqa: E731
     ticks_diff = staticmethod(lambda a, b: a - b)
-    with_room = staticmethod(lambda work: work())
     feed = collect = close = hold = release = staticmethod(lambda *_: None)
 
 

@@ -59,7 +59,6 @@ class board:
     ms = lambda: time.now // 1000
     feeds = []
     feed = lambda: board.feeds.append(time.now)
-    with_room = lambda work: work()
 sensor = dict(pins=PINS, rate=RATE, scale=[0.5], offset=[-1], timeout=2, window=256, samples=256)
 sensor.update(columns=None, channels=len(PINS))
 source = AdcSource(sensor, board, board)

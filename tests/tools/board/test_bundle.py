@@ -118,15 +118,25 @@ def test_a_bundle_replaces_one_from_another_release_and_keeps_its_settings(cli, 
     assert json.loads((tmp_path / "settings.json").read_text())["alarm"]["pin"] == 17
 
 
-def test_a_bundle_runs_from_a_rom_file_system(node, cli, versions, tmp_path, ask):
-    assert cli("bundle", versions[0].path, "--target", "micropython", "--rom", "-o", tmp_path).code == 0
-    assert not list(tmp_path.rglob("*.mpy")) and not (tmp_path / "lib").exists()
+def test_a_bundle_runs_from_a_rom_file_system_until_a_plain_one_replaces_it(
+    node, cli, versions, tmp_path, ask
+):
+    arguments = ("--target", "micropython", "-o", tmp_path)
+    assert cli("bundle", versions[1].path, *arguments).code == 0
+    assert cli("bundle", versions[0].path, "--rom", *arguments).code == 0
+    assert not list(tmp_path.glob("lib/*"))
     # As firmware does with the image that `mpremote romfs deploy` has written.
+    (tmp_path / "deployed").write_bytes((tmp_path / "code.romfs").read_bytes())
     (tmp_path / "boot.py").write_text(
-        "import sys, vfs\nvfs.mount(vfs.VfsRom(open('code.romfs', 'rb').read()), '/code')\n"
-        "sys.path.insert(1, '/code')"
+        "import sys, vfs\nimage = open('deployed', 'rb').read()\n"
+        "vfs.mount(vfs.VfsRom(image), '/rom')\nsys.path.insert(1, '/rom')"
     )
     with emulated("micropython", state=tmp_path) as port:
         assert ask(port)["checksum"] == versions[0].checksum
-    assert cli("bundle", versions[0].path, "--target", "micropython", "-o", tmp_path).code == 0
+    assert cli("bundle", versions[1].path, *arguments).code == 0
     assert not (tmp_path / "code.romfs").exists()
+    (tmp_path / "lib/vibdiag_firmware/status.py").write_text(
+        (tmp_path / "lib/vibdiag_firmware/status.py").read_text() + "\nStatus.shown = lambda _: 'from lib'"
+    )
+    with emulated("micropython", state=tmp_path) as port:
+        assert ask(port)["state"] == "from lib"

@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 import time
-from types import SimpleNamespace
 
 import pytest
 import serial
@@ -222,25 +221,21 @@ def test_a_write_that_reads_back_wrong_is_caught(state, versions, ask):
         assert ask(port)["checksum"] == versions[1].checksum
 
 
+def slowly(files):
+    return lambda bundle, bytecode=None: time.sleep(3 * bool(bytecode)) or files(bundle, bytecode)
+
+
 def test_flash_feeds_a_watchdog_that_is_already_running(versions, tmp_path, monkeypatch):
     # Every watchdog on this board runs out in 2 s, and each of its five or so files takes 0.6 s to write.
+    # Compiling them takes 3 s.
     (tmp_path / "boot.py").write_text(
         "import machine, os, time\n"
         "real = machine.WDT; machine.WDT = lambda timeout: real(timeout=2000); machine.WDT(0)\n"
         "os.sync = lambda: time.sleep(0.6)"
     )
+    monkeypatch.setattr(Bundle, "files", slowly(Bundle.files))
     with emulated("micropython", state=tmp_path) as port:
         assert flash(port, versions[0].bundle).slot == "a"
-
-
-def test_flash_feeds_a_running_watchdog_while_it_compiles():
-    board = SimpleNamespace(
-        feeds=[], exec_raw=lambda source, timeout: board.feeds.append(source) or (b"", b"")
-    )
-    assert (
-        connection.Connection(board).meanwhile(lambda seconds: time.sleep(seconds) or "done", 1.2) == "done"
-    )
-    assert board.feeds and all("feed()" in source for source in board.feeds)
 
 
 def test_a_pin_or_a_uart_that_the_board_lacks_is_said(state, versions, tmp_path, caplog):

@@ -16,10 +16,12 @@ import math
 LOW, HIGH = 1, 9
 RATES = (0.5, 2)
 takings = 0
+OPEN, FLOAT = False, 0
 note = "till"
 
 def ring(price, count=HIGH):
-    global takings
+    global takings, OPEN
+    OPEN = True
     takings += math.floor(price * count)
 
 class Item:
@@ -42,12 +44,14 @@ class Pear(Item):
         return [RATES for RATES in "ab"].count("a")
 """,
     "shop.receipt": """
+from shop.fruit import Pear
 class Receipt:
     def __init__(self): self.sum, self.paid_by = 3, None
     def as_record(self): return self.__dict__
 def make(): return Receipt()
 """,
     "shop.main": """
+import shop.fruit
 import shop.till
 from shop import CURRENCY, ShopError, till
 
@@ -60,15 +64,31 @@ def main():
     pear = Pear(price=10)
     pear.bruised = True
     till.ring(pear.cost(), count=2)
+    till.FLOAT = 20
     shop.till.note += "!"
     receipt = getattr(__import__("shop.receipt", None, None, ["make"]), "make")()
     return [
         till.takings, till.note, till.HIGH, f"{pear.weight} {CURRENCY}", getattr(pear, "label"),
+        till.OPEN, till.FLOAT, (lambda rows: [rows for rows in rows])([5]),
         pear.count(), pear.bruised, _adder(1)(2)(3), receipt.as_record(), repr(ShopError("shut")),
     ]
 """,
 }
-EXPECTED = [34, "till!", 9, "1 EUR", "pear", 1, True, 6, {"sum": 3, "paid_by": None}, "ShopError('shut')"]
+EXPECTED = [
+    34,
+    "till!",
+    9,
+    "1 EUR",
+    "pear",
+    True,
+    20,
+    [5],
+    1,
+    True,
+    6,
+    {"sum": 3, "paid_by": None},
+    "ShopError('shut')",
+]
 MERGEABLE = ["shop", "shop.till", "shop.fruit", "shop.receipt"]
 
 

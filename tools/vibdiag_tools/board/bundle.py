@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -15,10 +16,10 @@ from vibdiag_tools.board import contents
 from vibdiag_tools.board.library import rom_image
 from vibdiag_tools.board.linker import linked
 from vibdiag_tools.config.settings import load_settings
-from vibdiag_tools.folders import KEPT_CONFIG, ROM_IMAGE, save_bundle
+from vibdiag_tools.folders import KEPT_CONFIG, save_bundle
 from vibdiag_tools.loading import load_model
 
-# A board that was given a bundle is known by this text, so it must not change.
+# A board that was given a bundle is known by this text, or by the next, so they must not change.
 MAIN = b'''"""Starts the vibdiag gateway."""
 
 import gc
@@ -29,8 +30,13 @@ from vibdiag_firmware.board import main
 
 main()
 '''
+# The code lies in a folder of its own, or it would take the place of a later bundle's.
+ROM_FOLDER = "vibdiag-code"
+ROM_MAIN = MAIN.replace(
+    b"import gc\n", b'import gc\nimport sys\n\nsys.path.insert(0, "/rom/%s")' % ROM_FOLDER.encode()
+)
 CONFIG = "gateway.toml"
-KEY = "names.txt"
+KEY, ROM_IMAGE = "names.txt", "code.romfs"
 # Without line numbers, which take 3 KB of the heap.
 OPTIMISED = "-O3"
 
@@ -84,16 +90,21 @@ class Bundle:
         outside = frozenset([*re.findall(r"\w+", f"{contents.OUTSIDE} {script}"), *kinds])
         return _library(tuple(paths), tuple(contents.resident(parts)), outside) | self._data
 
+    def for_rom(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        """The files for a board's flash, with main.py, and those for its ROM file system."""
+        files = {"main.py": ROM_MAIN, **self.files(bytecode_version())}
+        code = [path for path in files if path.startswith("lib/")]
+        return files, {ROM_FOLDER + path.removeprefix("lib"): files.pop(path) for path in code}
+
     def save(self, folder: Path, for_rom: bool = False) -> None:
-        files = self.files(bytecode_version() if for_rom else None)
-        if for_rom:
-            files[ROM_IMAGE] = rom_image(take_code(files))
-        save_bundle(folder, {"main.py": MAIN, **files} | ({KEPT_CONFIG: self.config} if self.config else {}))
-
-
-def take_code(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Take out the compiled modules, and give them by their paths within lib."""
-    return {path.removeprefix("lib/"): files.pop(path) for path in list(files) if path.endswith(".mpy")}
+        files, rom = self.for_rom() if for_rom else ({"main.py": MAIN, **self.files()}, {})
+        files |= {ROM_IMAGE: rom_image(rom)} if rom else {}
+        save_bundle(folder, files | ({KEPT_CONFIG: self.config} if self.config else {}))
+        # What an earlier bundle of the other kind left.
+        for package in contents.FOLDERS if for_rom else ():
+            shutil.rmtree(folder / "lib" / package, ignore_errors=True)
+        for name in () if for_rom else (ROM_IMAGE, KEY):
+            (folder / name).unlink(missing_ok=True)
 
 
 @cache

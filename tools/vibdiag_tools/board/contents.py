@@ -43,7 +43,7 @@ PARTS = {
 }
 
 
-# What a gateway holds from its start on, if it has the part that is named. These are linked into one module.
+# What a gateway holds from its start on, if it has the part that is named. The linker merges these.
 RESIDENT = {
     "gateway": "alarm backend limits model monitor plateau result sensor status steady text watch workspace "
     "signal/channel signal/extractor signal/profile signal/repeats evidence/judgement evidence/verdict "

@@ -122,7 +122,7 @@ def flash(port: str, bundle: Bundle, *, overwrite: bool = False, force: bool = F
 
 
 def _has_foreign_main(board: Connection) -> bool:
-    ours = (None, checksum_of(MAIN), checksum_of(bundles.MAIN))
+    ours = (None, *map(checksum_of, (MAIN, bundles.MAIN, bundles.ROM_MAIN)))
     return board.call("checksum", "main.py") not in ours and board.call("has_code", "main.py")
 
 

@@ -51,7 +51,7 @@ def bundle(
     as_json: Json = False,
 ) -> None:
     """Write a folder to copy to a gateway."""
-    from vibdiag_tools.folders import ROM_IMAGE, config_for
+    from vibdiag_tools.folders import config_for
 
     config = config_for(output, config)
     if target is Target.pi and rom:
@@ -64,7 +64,7 @@ def bundle(
     elif numpy:
         raise InputError("--numpy is for --target pi. A MicroPython board has ulab in its firmware.")
     else:
-        from vibdiag_tools.board.bundle import Bundle
+        from vibdiag_tools.board.bundle import ROM_IMAGE, Bundle
 
         Bundle(model, config, machine).save(output, rom)
         advice = "Copy its contents to the board; or use `vibdiag flash`, which a power cut cannot spoil."

@@ -66,9 +66,6 @@ class Platform:
         for console in self.consoles:
             console.close()
 
-    def with_room(self, work: Any, *arguments: Any) -> Any:
-        return work(*arguments)
-
     def collect(self) -> None:
         """CPython frees as it goes."""
 

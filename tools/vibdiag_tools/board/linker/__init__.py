@@ -32,7 +32,9 @@ def linked(
     for module in program.trees:
         code = Rewriter(program, spelling, module, spelling.home(module))
         bodies[code.home] += code.body()
-        key += " ".join([code.home, module, *(f"{new}={old}" for new, old in code.functions if new != old)])
+        key += " ".join(
+            [code.home, module, *(f"{new}={old}" for new, old in code.functions if not old.endswith(new))]
+        )
         key += "\n"
         if module in spelling.named:
             # It is imported by a name that shows only at run time, as do the names that are taken from it.

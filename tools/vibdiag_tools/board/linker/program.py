@@ -1,6 +1,7 @@
 """What each name in a board's modules stands for."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,12 +35,19 @@ class Program:
             module: {name: origin or Symbol(module, name) for name, origin in bound(tree).items()}
             for module, tree in trees.items()
         }
+        # One that is assigned to again, or through its module, is no constant.
+        stored = [node for tree in trees.values() for node in ast.walk(tree) if _is_stored(node)]
+        changed = {node.attr for node in stored if isinstance(node, ast.Attribute)}
         self.constants = {
-            Symbol(module, name): value for module, tree in trees.items() for name, value in _constants(tree)
+            Symbol(module, name): value
+            for module, tree in trees.items()
+            for name, value in _constants(tree).items()
+            if name not in changed
         }
+        self._unordered = trees
         self.trees: dict[str, ast.Module] = {}
         for module in trees:
-            self._take(module, trees)
+            self._take(module)
 
     def owns(self, module: str) -> bool:
         return module in self._packages
@@ -57,13 +65,17 @@ class Program:
             return [Symbol(alias.name) for alias in node.names]
         return [self.resolve(symbol) for _, symbol in imported(node)]
 
-    def _take(self, module: str, trees: dict[str, ast.Module]) -> None:
+    def imports(self, module: str) -> set[str]:
+        """Those of the program's modules that it loads as it is loaded itself."""
+        found = {symbol.module for node in _own_nodes(self._unordered[module]) for symbol in self.needs(node)}
+        return found & self._unordered.keys()
+
+    def _take(self, module: str) -> None:
         """Depth first, which keeps a module close to what it uses."""
-        if module in trees and module not in self.trees:
-            for node in _own_nodes(trees[module]):
-                for symbol in self.needs(node):
-                    self._take(symbol.module, trees)
-            self.trees[module] = trees[module]
+        if module not in self.trees:
+            for other in sorted(self.imports(module)):
+                self._take(other)
+            self.trees[module] = self._unordered[module]
 
 
 class _Pruner(ast.NodeTransformer):
@@ -130,14 +142,22 @@ def bound(scope: ast.AST) -> dict[str, Symbol | None]:
     return {name: origin for name, origin in names.items() if name not in elsewhere}
 
 
-def _constants(tree: ast.Module) -> Iterator[tuple[str, ast.Constant]]:
-    """Names in capitals that are given a number or a text at the top of the module."""
-    for node in tree.body:
-        if isinstance(node, ast.Assign):
-            for target in node.targets:
-                pairs = [(target, node.value)]
-                if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
-                    pairs = list(zip(target.elts, node.value.elts, strict=True))
-                for name, value in pairs:
-                    if isinstance(name, ast.Name) and name.id.isupper() and isinstance(value, ast.Constant):
-                        yield name.id, value
+def _constants(tree: ast.Module) -> dict[str, ast.Constant]:
+    """Names in capitals that are given a number or a text at the top of the module, and nothing else."""
+    stores = Counter(node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and _is_stored(node))
+    pairs = [
+        (target, node.value) for node in tree.body if isinstance(node, ast.Assign) for target in node.targets
+    ]
+    for target, value in pairs:
+        if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+            pairs += zip(target.elts, value.elts, strict=True)
+    return {
+        name.id: value
+        for name, value in pairs
+        if isinstance(name, ast.Name) and isinstance(value, ast.Constant)
+        if name.id.isupper() and stores[name.id] == 1
+    }
+
+
+def _is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)

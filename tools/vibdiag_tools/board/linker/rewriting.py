@@ -19,6 +19,7 @@ class Rewriter(ast.NodeTransformer):
         self._program, self._spelling, self._module = program, spelling, module
         self._names: Names = dict(program.names[module])
         self._class: Names | None = None  # while directly in a class's body
+        self._within = ""
 
     def body(self) -> list[ast.stmt]:
         return self.visit(self._program.trees[self._module]).body
@@ -71,15 +72,15 @@ class Rewriter(ast.NodeTransformer):
         return self._reference(symbol, node.ctx) if isinstance(node.ctx, ast.Load) else _in_globals(name)
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.ClassDef:
-        outer = self._class
+        outer, self._within = (self._class, self._within), node.name + "."
         node.name, node.bases = self._spelled(node.name), [self.visit(base) for base in node.bases]
         self._class = {name: self._spelling.attribute(name) for name in bound(node)}
         node.body = self.visit(ast.Module(node.body, [])).body
-        self._class = outer
+        self._class, self._within = outer
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        self.functions.append((self._spelled(node.name), node.name))
+        self.functions.append((self._spelled(node.name), self._within + node.name))
         node.name = self._spelled(node.name)
         decorators, node.decorator_list = [self.visit(each) for each in node.decorator_list], []
         self.visit_Lambda(node)
@@ -108,7 +109,15 @@ class Rewriter(ast.NodeTransformer):
         self._names, self._class = outer
         return node
 
-    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_scope
+    def visit_ListComp(self, node: Comprehension) -> ast.AST:
+        """What it first goes through belongs to the scope around it."""
+        first = node.generators[0]
+        source, first.iter = self.visit(first.iter), ast.Constant(None)
+        self._visit_scope(node)
+        first.iter = source
+        return node
+
+    visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
 
     def _meaning(self, name: str) -> Symbol | str:
         meaning = (self._class or {}).get(name) or self._names.get(name, name)

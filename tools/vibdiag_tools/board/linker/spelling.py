@@ -54,7 +54,10 @@ class Spelling:
 
 
 def _merged(program: Program, resident: Collection[str]) -> dict[str, str]:
-    """Only neighbours in the order of import are merged, so that no cycle comes of it."""
+    """What a resident module imports is resident too. Merging neighbours in that order makes no cycle."""
+    resident = set(resident)
+    for module in reversed(program.trees):
+        resident |= program.imports(module) if module in resident else set()
     homes, number, held = {}, 0, 0
     for module, tree in program.trees.items():
         if module in resident:

@@ -17,7 +17,7 @@ from gateway import Case, trained
 from scoring import DATA, PAPERS_FIVE
 from vibdiag.data import recordings_for
 from vibdiag.model.agreement import mismatch
-from vibdiag_tools.board.bundle import Bundle, bytecode_version
+from vibdiag_tools.board.bundle import Bundle, compiled
 
 PAPER = {"recipe": "paper", "features": PAPERS_FIVE}
 CASES = {
@@ -32,9 +32,9 @@ MOST_BYTES = 15_000_000  # of windows, beside the code and the model
 JOB = """
 import json, sys, time
 sys.path.append("/lib")
-from ulab import numpy as np
-from vibdiag_firmware.board import load_model
-model = load_model(".")
+import vibdiag_edge
+from vibdiag_edge.backend import np
+model = vibdiag_edge.load("model.vib")
 channels = [np.zeros(model.window) for _ in model.channels]
 stream = open("/rom/windows", "rb")
 laps = []
@@ -52,8 +52,11 @@ for _ in range({count}):
 
 
 def report_windows(firmware: Path, bundle: Bundle, windows: np.ndarray) -> None:
+    # The library as a script of the user's would have it: compiled, but not linked.
+    model, files = bundle.model, bundle.files()
+    for path in [path for path in files if path.endswith(".py")]:
+        files[path.removesuffix("py") + "mpy"] = compiled(Path(path).name, files.pop(path).decode())
     job = JOB.format(count=len(windows))
-    model, files = bundle.model, bundle.files(bytecode_version(), job)
     lines = cortex.run(firmware, job, files, {"windows": windows.tobytes()}).splitlines()
     verdicts, features, laps = zip(*map(json.loads, lines), strict=True)
     stages = [stage_costs(lap) for lap in laps]

@@ -107,7 +107,7 @@ def garbage_of(source):
 
 
 def run(given):
-    global slowness, period, asked_at, slowest
+    global slowness, period
     plan.update(given)
     slowness, period = round(1000 / plan["speed"]), round(64e6 / plan["rate"])
     sys.modules["machine"] = sys.modules["time"] = sys.modules[__name__]
@@ -116,14 +116,18 @@ def run(given):
     from vibdiag_firmware import board
 
     gateway = board.prepare(".", None)
+    gateway.site.platform.serve(lambda tidy: measure(gateway, tidy))
+
+
+def measure(gateway, tidy):
+    global asked_at
     status, source = gateway.status, gateway.source
-    gateway.site.platform.collect()
     asked_at = ticks_us()
     windows = source.sensor["samples"] // source.window.length
     first, turns, free = thousands_of_instructions(), 0, 0
     while status.captures < CAPTURES * windows and (turns := turns + 1) < 500:
         gateway.step()
-        gateway.site.platform.tidy()
+        tidy()
         # Taken before the alarm, whose kept signal waits in whatever memory there is.
         if not free and status.captures == windows:
             free = gateway.site.platform.free_memory()

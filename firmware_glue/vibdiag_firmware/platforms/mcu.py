@@ -104,6 +104,7 @@ class Platform:
         # The more that is free, the wider the gaps between them, and the less need be spared, if any.
         gc.threshold(max(free * 9 // 8 - self.kept_whole, free // 2) if self.kept_whole else -1)
         self._has_holes = True
+        self.tidy()
 
     def tidy(self) -> None:
         """Fill the heap's small holes, each block with a float.

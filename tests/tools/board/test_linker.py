@@ -145,3 +145,9 @@ def test_every_name_that_a_boards_code_uses_is_there_once_it_is_linked(merged):
 def test_every_module_that_is_to_be_merged_is_shipped():
     shipped = {path.partition("/")[2] for path in contents.modules(set(contents.PARTS))}
     assert set(" ".join(contents.RESIDENT.values()).split()) <= shipped
+
+
+def test_a_pair_is_assigned_as_cheaply_as_in_the_source():
+    source = "def swap(a, b):\n    a, b = b, a\n    return a"
+    [text] = linked({"pairs": source}, [], ["pairs"], ["a", "b"])[0].values()
+    assert "a, b = b, a" in text

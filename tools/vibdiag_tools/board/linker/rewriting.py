@@ -44,7 +44,13 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         node.targets = [target for target in node.targets if not self._is_constant(target)]
-        return self.generic_visit(node) if node.targets else ast.Pass()
+        if not node.targets:
+            return ast.Pass()
+        self.generic_visit(node)
+        # `unparse` would write `a, b = (c, d)`, for which MicroPython allocates a tuple.
+        if isinstance(node.value, ast.Tuple) and len(node.value.elts) > 1:
+            node.value = ast.Name(", ".join(map(ast.unparse, node.value.elts)))
+        return node
 
     def visit_Global(self, node: ast.Global) -> ast.Global:
         return ast.Global([self._spelled(name) for name in node.names])

@@ -60,7 +60,7 @@ def prepare(folder: str, model: "Model | None", **remarks: "Any") -> "Gateway":
     gateway = start(_read(folder, SETTINGS), model, DATA_FOLDER, **remarks)
     # A decomposition needs several large arrays at once.
     if model and any(module != "features" for _, module, _, _ in model.description["measured"]):
-        gateway.site.platform.kept_whole *= 4
+        gateway.site.platform.kept_whole *= 5
     unload(STARTING)
     _meet_names(gateway)
     return gateway

@@ -11,7 +11,7 @@ KB = 1024
 # Of the speed test, `agent.speed`. A board's time for a window is scaled from its time for that.
 INSTRUCTIONS_PER_ROUND = 59_500
 # To read one value and collect the garbage that it leaves, if it comes as bytes and as text.
-READING, PARSING = 200, 10_000
+READING, PARSING = 130, 8_700
 
 
 def channels(bundle: Bundle) -> int:
@@ -22,8 +22,8 @@ def channels(bundle: Bundle) -> int:
 def judging(bundle: Bundle) -> float:
     """The monitor's instructions for one window."""
     window = bundle.settings["sensor"]["window"]
-    each_channel = 0.2e6 + 520 * fft_size(window) + 220 * window * bool(bundle.machine)
-    instructions = 0.3e6 + channels(bundle) * each_channel
+    each_channel = 0.2e6 + 430 * fft_size(window) + 190 * window * bool(bundle.machine)
+    instructions = 0.3e6 + 0.75e6 * bool(bundle.machine) + channels(bundle) * each_channel
     if model := bundle.model:
         instructions += 0.3e6 + 35 * model.size + sum(cost.instructions(window) for _, cost in _costs(bundle))
         instructions += 24e6 * sum("svr" in learned for learned in model.description["settings"])
@@ -44,7 +44,7 @@ def memory(bundle: Bundle, float_bytes: int) -> int:
     # The window, half its taper and the FFT's scratchpad; then a 16-bit capture, or a UART's buffer.
     floats = (count + 0.5) * window + 2 * fft_size(window)
     signal = floats * float_bytes + 2.1 * count * sensor.get("samples", 0) + sensor.get("buffer", 0)
-    code = 111 * KB + (22 + 4 * count) * KB * bool(bundle.machine) + 7 * KB * ("modbus" in bundle.settings)
+    code = 89 * KB + (22 + 4 * count) * KB * bool(bundle.machine) + 7 * KB * ("modbus" in bundle.settings)
     model = 20 * KB + 0.7 * bundle.model.size if bundle.model else 0
     # A decomposition takes one channel at a time.
     passing = max((cost.floats + cost.floats_per_sample * window for _, cost in _costs(bundle)), default=0)

@@ -143,18 +143,16 @@ class Rig:
         if len(statuses) != 2 or re.search("^error: |Traceback", output, re.MULTILINE):
             raise Failed("\n".join(re.findall("^error: .*", output, re.MULTILINE)) or output[-1500:])
         before, after = statuses
-        judged = after["windows"] - before["windows"]
-        if (
-            judged < passes * self.windows
-            or after["dropped"]
-            or after["problem"]
-            or "out of memory" in output
-        ):
-            raise Failed(f"{judged} of {passes * self.windows} windows were judged: {after}")
+        played = passes * self.windows
+        judged = min(after["windows"] - before["windows"], played)
+        # Text would not show what a write to the flash has cost it, so its window then begins again.
+        least = 0.9 * played if after["source"] == "lines" else played
+        if judged < least or after["dropped"] or after["problem"] or "out of memory" in output:
+            raise Failed(f"{judged} of {played} windows were judged: {after}")
         if self.learns and after["state"] != "normal":
             raise Failed(f"nothing was learned: {after}")
         spent = int(re.findall(r"^spent (\d+)", output, re.MULTILINE)[0])
-        return Cost(spent / 1000 / (passes * self.windows), after["free_memory"], output)
+        return Cost(spent / 1000 / judged, after["free_memory"], output)
 
     def smallest_heap(self, firmware: Path, roomy: Cost, heap: int, passes: int) -> tuple[int, Cost]:
         """By bisection, in steps of 4 KB: the least in which a run costs at most twice the roomy one.

@@ -8,8 +8,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def seal(text: bytes) -> bytes:
-    return text + ("*%08x" % binascii.crc32(text)).encode()
+def seal(*pieces: bytes, end: bytes = b"") -> bytes:
+    """The text is copied only once: a board's used heap has few gaps that a long line fits."""
+    checksum = 0
+    for piece in pieces:
+        checksum = binascii.crc32(piece, checksum)
+    return b"".join(pieces + (("*%08x" % checksum).encode(), end))
 
 
 def unseal(line: bytes) -> "bytes | None":
@@ -19,7 +23,7 @@ def unseal(line: bytes) -> "bytes | None":
 
 
 def seal_record(record: "dict[str, Any]") -> bytes:
-    return seal(json.dumps(record).encode()) + b"\n"
+    return seal(json.dumps(record).encode(), end=b"\n")
 
 
 def unseal_record(line: bytes) -> "dict[str, Any] | None":

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from vibdiag_firmware.status import Site
 
-PROMPT = b"> "
+PROMPT, END = b"> ", b"\r\n"
 LONGEST_TYPED = 120
 TURNS_PER_STEP = 24
 
@@ -28,7 +28,8 @@ class Console:
     def __init__(self, port: "Any", site: "Site") -> None:
         self.port = port
         self._call = Call(site, port.line_limit)
-        self._input = self._line = self._output = b""
+        self._input = self._line = b""
+        self._output: Any = b""
         self._too_long = self._after_return = self._endless = self._has_read = False
         self._reply: Iterator[bytes | None] | None = None
 
@@ -48,7 +49,8 @@ class Console:
     def _turn(self) -> bool:
         if self._output:
             sent = self.port.write(self._output)
-            self._output = self._output[sent:]
+            # A used heap may have no room for one more copy of a long line.
+            self._output = memoryview(self._output)[sent:] or b""
             return sent > 0
         if not (self._has_read or self._input):
             self._has_read = True
@@ -100,30 +102,30 @@ class Console:
                 self._output += shown
 
     def _answer_typed(self, line: "bytes | None") -> "Iterator[bytes | None]":
-        yield b"\r\n"
+        yield END
         words = [] if line is None else line.decode().split()
         try:
             if line is None:
                 raise Refusal("the line is too long")
             for text in self._run(words) if words else ():
-                yield None if text is None else text.encode() + b"\r\n"
+                yield None if text is None else text.encode() + END
         except Refusal as refusal:
             message = printable(str(refusal))
-            yield (_json({"error": message}) if "--json" in words else "error: " + message).encode() + b"\r\n"
+            yield (_json({"error": message}) if "--json" in words else "error: " + message).encode() + END
         yield PROMPT
 
     def _answer_sealed(self, line: "bytes | None") -> "Iterator[bytes | None]":
         request = line and unseal(line)
         if not request or max(request) > 126:
-            yield seal(b"@?") + b"\r\n"
+            yield seal(b"@?", end=END)
             return
         tag, _, command = request.partition(b" ")
         try:
             for text in self._run(command.decode().split()):
-                yield None if text is None else seal(tag + b"+" + text.encode()) + b"\r\n"
-            yield seal(tag + b".") + b"\r\n"
+                yield None if text is None else seal(tag, b"+", text.encode(), end=END)
+            yield seal(tag, b".", end=END)
         except Refusal as refusal:
-            yield seal(tag + b"!" + printable(str(refusal)).encode()) + b"\r\n"
+            yield seal(tag, b"!", printable(str(refusal)).encode(), end=END)
 
     def _run(self, words: "list[str]") -> "Iterator[str | None]":
         """The lines of a command's reply. None means that it is waiting."""

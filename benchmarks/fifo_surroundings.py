@@ -7,9 +7,13 @@ import gc
 import json
 import sys
 from time import ticks_add, ticks_diff  # noqa: F401
-from time import ticks_us as thousands_of_instructions
+
+from machine import mem32
 
 CAPTURES = 3
+# The board's own counter, at 25 MHz. The port's clock can be a million instructions out as it ticks over.
+COUNTER, PRESCALE = 0x40028018, 0x4002801C
+mem32[PRESCALE] = 24
 signal = open("/rom/signal", "rb")  # noqa: SIM115
 plan = {}
 waited = began = taken = fullest = slowest = asked_at = spent = lasted = 0
@@ -17,8 +21,12 @@ slowness = period = 1
 start = None
 
 
+def thousands_of_instructions():
+    return mem32[COUNTER]
+
+
 def ticks_us():
-    return thousands_of_instructions() * slowness + waited
+    return mem32[COUNTER] * slowness + waited
 
 
 def ticks_ms():

@@ -44,7 +44,7 @@ def memory(bundle: Bundle, float_bytes: int) -> int:
     # The window, half its taper and the FFT's scratchpad; then a 16-bit capture, or a UART's buffer.
     floats = (count + 0.5) * window + 2 * fft_size(window)
     signal = floats * float_bytes + 2.1 * count * sensor.get("samples", 0) + sensor.get("buffer", 0)
-    code = 89 * KB + (22 + 4 * count) * KB * bool(bundle.machine) + 7 * KB * ("modbus" in bundle.settings)
+    code = 89 * KB + (30 + 2 * count) * KB * bool(bundle.machine) + 7 * KB * ("modbus" in bundle.settings)
     model = 20 * KB + 0.7 * bundle.model.size if bundle.model else 0
     # A decomposition takes one channel at a time.
     passing = max((cost.floats + cost.floats_per_sample * window for _, cost in _costs(bundle)), default=0)

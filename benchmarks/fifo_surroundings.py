@@ -26,7 +26,7 @@ def thousands_of_instructions():
 
 
 def ticks_us():
-    return mem32[COUNTER] * slowness + waited
+    return thousands_of_instructions() * slowness + waited
 
 
 def ticks_ms():
